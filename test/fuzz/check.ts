@@ -3,7 +3,7 @@ import type { Difference, Result } from "../../src/index.js";
 import { KINDS, UNREADABLE, type Value } from "./kinds.js";
 import { type Answer, answer, folded, type Pairing } from "./model.js";
 import type { Run } from "./options.js";
-import { hasTwins } from "./side-traits.js";
+import { hasTwins, isAllCells } from "./side-traits.js";
 
 /** The product and the model disagree. `kind` is the same for failures that are likely to have one cause. */
 export class Failure extends Error {
@@ -119,7 +119,9 @@ function checkVerdict({ data, question, options }: Run, result: Result, model: A
     // In another order, pH may stand where the other header has PH, and headers that differ in case may be rows.
     const isReordered =
       hasTwins(data.columns) && data.sides.some(({ order }) => order.some((place, at) => place !== at));
-    if ((isGuessed || isReordered) && !options.key) allowed.push("inconclusive");
+    const [first, ...others] = data.sides.map(({ fields }) => fields.map(({ name }) => name));
+    const isRecased = others.flat().some((name) => first.some((own) => own !== name && own.toUpperCase() === name));
+    if ((isGuessed || isReordered || (isRecased && isAllCells(data))) && !options.key) allowed.push("inconclusive");
   }
   demand(allowed.includes(result.result), "the verdict", { found: result.result, allowed, gaps: result.gaps });
   const kinds = (result.gaps ?? []).map(({ kind }) => kind);
