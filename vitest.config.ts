@@ -21,6 +21,7 @@ const ISOLATED = [
 ];
 /** Too slow for CI's time limit. */
 const THOROUGH = [
+  "test/**/*.thorough.test.ts",
   "test/runtime/faults/own-servers.test.ts",
   "test/adapters/files/{binary,delta,folders}.test.ts",
   "test/workflows/walk-throughs.test.ts",
