@@ -26,7 +26,7 @@ const comparesNoRows = ({ mode }: Facts) => mode === "schema" || mode === "stats
 const writesTable = ({ materializeToTable, dryRun }: Facts) => materializeToTable !== undefined && !dryRun;
 
 function rowListOf(run: Facts): string | undefined {
-  const format = run.formats?.find((one) => ["csv", "sql", "plain"].includes(one));
+  const format = run.formats?.find((one) => ["csv", "tsv", "parquet", "sql", "plain"].includes(one));
   return format ? `-o ${format}` : run.export ? "--export" : run.materializeToTable && "-m";
 }
 
@@ -55,9 +55,9 @@ const REFUSED: readonly [problem: (run: Facts) => string | false | undefined, re
     (run) =>
       run.includeUnchanged &&
       !run.export &&
-      run.formats?.includes("csv") === false &&
+      run.formats?.some((format) => ["csv", "tsv", "parquet"].includes(format)) === false &&
       "--include-unchanged applies to --export and -o csv only.",
-    "Add one of them.",
+    "Add one of them, or the same lines as TSV or Parquet.",
   ],
   [
     (run) =>

@@ -17,7 +17,20 @@ import {
 } from "./option.js";
 import { tolerances } from "./tolerance.js";
 
-export const OUTPUT_FORMATS = ["text", "json", "jsonl", "plain", "csv", "markdown", "html", "junit", "sql"] as const;
+export const OUTPUT_FORMATS = [
+  "text",
+  "json",
+  "jsonl",
+  "plain",
+  "csv",
+  "markdown",
+  "html",
+  "junit",
+  "sql",
+  "tsv",
+  "parquet",
+  "xlsx",
+] as const;
 export type OutputFormat = (typeof OUTPUT_FORMATS)[number];
 
 const where = value(words.optional(), {

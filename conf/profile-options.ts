@@ -46,6 +46,7 @@ export const SHOW_OPTIONS = {
   }),
   tail: toggle({ group: "rows", common: true, help: "Show the last rows" }),
   orderBy: list({ group: "rows", common: true, help: "COLUMN [ASC|DESC]: sort the rows" }),
+  mask: { ...OPTIONS.mask, help: "Show no value of these columns" },
 } satisfies Options;
 
 type InputOf<Declared extends Options> = z.input<ReturnType<typeof schemaOf<Declared>>>;
@@ -67,5 +68,9 @@ export function parseSourceRequest({ source, ...rest }: Settings): SourceRequest
 
 export function parseShowRequest(given: Settings): SourceRequest & { readonly show: ShowOptions } {
   const [own, rest] = splitSettings(SHOW_OPTIONS, given);
-  return { ...parseSourceRequest(rest), show: parseOptions(SHOW_OPTIONS, schemaOf(SHOW_OPTIONS), own) };
+  // The run needs the mask too, to keep values out of its logs and errors.
+  return {
+    ...parseSourceRequest({ ...rest, mask: own.mask }),
+    show: parseOptions(SHOW_OPTIONS, schemaOf(SHOW_OPTIONS), own),
+  };
 }

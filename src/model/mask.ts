@@ -4,6 +4,7 @@ import type {
   ColumnStats,
   Difference,
   DriftAlert,
+  Figures,
   Metric,
   MissingPattern,
   Result,
@@ -27,14 +28,17 @@ export const maskDifference = (difference: Difference, masked: readonly string[]
 /** Figures that count values, and so do not tell what they are. */
 const COUNTS: readonly Metric[] = ["null_rate", "non_finite", "distinct", "categories", "kl_divergence"];
 
+export const maskFigures = ({ type, nulls, null_rate, distinct, approximate }: Figures): Figures => ({
+  type,
+  nulls,
+  null_rate,
+  distinct,
+  approximate: approximate.filter((metric) => COUNTS.includes(metric)),
+});
+
 const maskStats = ({ column, figures, kl_divergence }: ColumnStats): ColumnStats => ({
   column,
-  figures: Object.fromEntries(
-    Object.entries(figures).map(([source, { type, nulls, null_rate, distinct, approximate }]) => [
-      source,
-      { type, nulls, null_rate, distinct, approximate: approximate.filter((metric) => COUNTS.includes(metric)) },
-    ]),
-  ),
+  figures: Object.fromEntries(Object.entries(figures).map(([source, own]) => [source, maskFigures(own)])),
   ...(kl_divergence !== undefined && { kl_divergence }),
 });
 

@@ -35,16 +35,16 @@ function csvCell(value: Sql): Sql {
 export const withoutControls = (csv: string): string =>
   csv.replace(/[^\n\t -~\u00a0-\u2029\u202f-\u2065\u206a-\uffff]/g, visible);
 
-export const csvLine = (values: readonly (string | null)[]): string =>
-  withoutControls(`${values.map(csvField).join(",")}\n`);
+export const csvLine = (values: readonly (string | null)[], delimiter = ","): string =>
+  withoutControls(`${values.map(csvField).join(delimiter)}\n`);
 
 /** A query for a sheet's lines of CSV. They have yet to pass `withoutControls`. */
-export function csvQuery({ cells, from }: Sheet): Sql {
+export function csvQuery({ cells, from }: Sheet, delimiter = ","): Sql {
   const field = (index: number) => sql`field_${index}`;
   const fields = cells.map((cell, index) => sql`(${cell})::varchar as ${field(index)}`);
   const line = join(
     cells.map((_, index) => csvCell(field(index))),
-    sql`, ',', `,
+    sql`, ${text(delimiter)}, `,
   );
   return sql`select concat(${line}) from (select ${join(fields)} ${from})`;
 }

@@ -23,7 +23,8 @@ export interface Target {
   readonly screen: Screen;
   /** Of a file that `--out` names. */
   readonly path?: string;
-  write(chunks: Chunks): Promise<void>;
+  /** Only a file, or a target that asks for a binary format, is given bytes. */
+  write(chunks: Chunks | AsyncIterable<Uint8Array>): Promise<void>;
 }
 
 /** The files, folders and globs that sources are read from. */
@@ -70,6 +71,8 @@ export function targetsOf({ out, output, json, verbose }: Outputs, terminal?: Te
     return { format, screen: { ...PAGE, verbose }, path, write: (chunks) => writeWhole(path, chunks) };
   });
   if (!terminal || files.some(({ format }) => format === asked)) return files;
+  if (asked && FORMATS[asked].isBinary)
+    throw usage(`-o ${asked} is not text, so it cannot be printed.`, `Name a file, as in: --out report.${asked}`);
   return [...files, { format: asked ?? "text", screen: { ...terminal, verbose }, write: terminal.write }];
 }
 
@@ -77,7 +80,9 @@ const OPENING_BYTES = 16_384;
 
 export async function holdsReport(path: string, format: OutputFormat): Promise<boolean> {
   const opening = await text(createReadStream(path, { end: OPENING_BYTES }));
-  return opening === "" || FORMATS[format].opening.test(opening);
+  if (opening === "") return true;
+  const report = await FORMATS[format].load();
+  return FORMATS[format].opening.test("openingOf" in report ? await report.openingOf(path).catch(() => "") : opening);
 }
 
 /** Whether a path lies in a folder, or in the one that a glob starts from. */

@@ -1,5 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
+import { Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import type { DiffError } from "../../../adapters/errors.js";
 import type { OutputFormat } from "../../../conf/options.js";
 import { writeWhole } from "../../runtime/write.js";
@@ -20,11 +22,13 @@ async function mayReplace(path: string, format: OutputFormat, { paths, isGuess }
 }
 
 async function tell(error: DiffError, { format, path, write }: Target, inputs: Inputs): Promise<void> {
-  const drawn = (await FORMATS[format].load()).drawFailure(error);
+  const failure = (await FORMATS[format].load()).drawFailure(error);
+  const drawn = typeof failure === "string" ? Buffer.from(failure) : await buffer(failure);
   const isStream = path === undefined || statSync(path, { throwIfNoEntry: false })?.isFile() === false;
-  if (isStream) return FORMATS[format].printsFailure && !inputs.isGuess ? write([drawn]) : undefined;
+  if (isStream) return FORMATS[format].printsFailure && !inputs.isGuess ? write([String(drawn)]) : undefined;
   // A full disk or a read-only folder allows no temporary file, so the report is then overwritten in place.
-  if (await mayReplace(path, format, inputs)) await writeWhole(path, [drawn]).catch(() => writeFile(path, drawn));
+  if (await mayReplace(path, format, inputs))
+    await writeWhole(path, Readable.from(drawn)).catch(() => writeFile(path, drawn));
 }
 
 /** Puts an error in the place of each report, so that an earlier run's is not taken for this one's. */

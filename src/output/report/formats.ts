@@ -2,7 +2,7 @@ import type { OutputFormat } from "../../../conf/options.js";
 import type { SavedFailure } from "../../model/events.js";
 import { toJson } from "./escape.js";
 import { commentsOn } from "./gaps.js";
-import type { Report } from "./report.js";
+import type { BinaryReport, Report } from "./report.js";
 import { failureLines, prefixed } from "./words.js";
 
 interface Format {
@@ -13,7 +13,8 @@ interface Format {
   readonly listsAll?: boolean;
   /** Gives a failure on standard output too. The other formats give it only in a file. */
   readonly printsFailure?: boolean;
-  load(): Promise<Report>;
+  readonly isBinary?: boolean;
+  load(): Promise<Report | BinaryReport>;
 }
 
 /** A bare list, with its caveats or its failure as comments. */
@@ -36,10 +37,12 @@ export const jsonReport: Report = {
     toJson({ format: "datadiff.error", version: 1, result: "error", code, error: message } satisfies SavedFailure),
 };
 
+const HEADLINE = /^((Same|Different|Inconclusive|Failed|Error): |Same in the |Nothing to compare)/;
+
 export const FORMATS: Record<OutputFormat, Format> = {
   text: {
     extensions: [".txt"],
-    opening: /^((Same|Different|Inconclusive|Failed|Error): |Same in the |Nothing to compare)/,
+    opening: HEADLINE,
     load: async () => (await import("./text/index.js")).textReport,
   },
   json: { extensions: [".json"], opening: /^\{\s*"format": ?"datadiff\./, load: async () => jsonReport },
@@ -55,6 +58,26 @@ export const FORMATS: Record<OutputFormat, Format> = {
     opening: /^(kind,.*,column_*,|table,kind,key,column|kind,code,message\nerror,)/,
     listsAll: true,
     load: async () => (await import("./csv.js")).csvReport,
+  },
+  tsv: {
+    extensions: [".tsv", ".tab"],
+    opening: /^(kind\t.*\tcolumn_*\t|table\tkind\tkey\tcolumn|kind\tcode\tmessage\nerror\t)/,
+    listsAll: true,
+    load: async () => (await import("./csv.js")).tsvReport,
+  },
+  parquet: {
+    extensions: [".parquet", ".pq"],
+    opening: /^\{"format":"datadiff\./,
+    listsAll: true,
+    isBinary: true,
+    load: async () => (await import("./parquet.js")).parquetReport,
+  },
+  xlsx: {
+    extensions: [".xlsx"],
+    opening: HEADLINE,
+    listsAll: true,
+    isBinary: true,
+    load: async () => (await import("./xlsx/index.js")).xlsxReport,
   },
   markdown: {
     extensions: [".md", ".markdown"],

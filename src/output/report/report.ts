@@ -13,3 +13,11 @@ export interface Report {
   /** What to write in its place when the run fails. */
   drawFailure(error: DiffError): string;
 }
+
+/** A report that is not text, and so goes only to a file. */
+export interface BinaryReport {
+  draw(findings: ReportInput): AsyncIterable<Uint8Array>;
+  drawFailure(error: DiffError): AsyncIterable<Uint8Array>;
+  /** What stands for a text report's opening. It rejects for a file in another format. */
+  openingOf(path: string): Promise<string>;
+}

@@ -88,7 +88,19 @@ test("compares many tables of a named database, with the TOML file's defaults, i
     expect([format, status, body.length > 0, body.includes("private")]).toEqual([format, 200, true, false]);
     reports[format] = body;
   }
-  expect(Object.keys(reports)).toEqual(["text", "json", "jsonl", "plain", "csv", "markdown", "html", "junit"]);
+  expect(Object.keys(reports)).toEqual([
+    "text",
+    "json",
+    "jsonl",
+    "plain",
+    "csv",
+    "markdown",
+    "html",
+    "junit",
+    "tsv",
+    "parquet",
+    "xlsx",
+  ]);
   expect(reports.csv.match(/,v,x,y/g)).toHaveLength(50);
 });
 
