@@ -22,6 +22,8 @@ export interface ColumnType {
   readonly kind: Kind;
   /** The engine's own name for the type, with its length or precision. */
   readonly native: string;
+  /** In a snapshot: the engine or file format that the column came from, and its name for the type. */
+  readonly declared?: { readonly system: string; readonly native: string };
   /** Width of an integer or float. */
   readonly bits?: number;
   readonly unsigned?: boolean;

@@ -6,6 +6,7 @@ import {
   type SourceOptionsInput,
 } from "../conf/profile-options.js";
 import { parseRequest, type RequestInput, type SourceInput, usage } from "../conf/request.js";
+import { parseSnapshotRequest, type SnapshotInput } from "../conf/snapshot-options.js";
 import { hasPattern } from "../conf/tables.js";
 import { assertPassed } from "./frontends/library/reports.js";
 import { differencesIn, eventsOfRun } from "./frontends/library/streams.js";
@@ -14,6 +15,7 @@ import type { DryRun } from "./model/dry-run.js";
 import type { DiffEvent } from "./model/events.js";
 import type { KeySuggestions, Shown } from "./model/inspection.js";
 import type { Difference, Result, RunResult } from "./model/result.js";
+import type { SavedSnapshot } from "./model/snapshot.js";
 import type { Target } from "./output/report/deliver.js";
 import { type Hooks, withRuntime } from "./runtime/runtime.js";
 import { dryRun } from "./workflows/compare/dry-run.js";
@@ -42,6 +44,7 @@ export type { DryRun } from "./model/dry-run.js";
 export type * from "./model/events.js";
 export type { KeySuggestions, NearMiss, Shown, ShownColumn } from "./model/inspection.js";
 export type * from "./model/result.js";
+export type { SavedSnapshot } from "./model/snapshot.js";
 export { exitCode } from "./model/verdict.js";
 export { toHtml } from "./output/report/html/index.js";
 export { toJunit } from "./output/report/junit.js";
@@ -132,4 +135,13 @@ export async function show({ signal, onProgress, onLog, ...given }: SourceOption
 export async function keys({ signal, onProgress, onLog, ...given }: SourceOptions): Promise<KeySuggestions> {
   const request = parseSourceRequest(given);
   return runKeys(request, { signal, onProgress, onLog });
+}
+
+/** One source, the options of `datadiff snapshot` by their camel-case names, and hooks. */
+export type SnapshotOptions = { source: SourceInput } & SnapshotInput & Hooks;
+
+/** Saves a source as a Parquet file that keeps its key and exact values. */
+export async function snapshot({ signal, onProgress, onLog, ...given }: SnapshotOptions): Promise<SavedSnapshot> {
+  const request = parseSnapshotRequest(given);
+  return (await import("./workflows/snapshot/take.js")).takeSnapshot(request, { signal, onProgress, onLog });
 }

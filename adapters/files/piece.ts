@@ -29,6 +29,8 @@ export interface Piece extends Pick<StoredFile, "records" | "chunks"> {
   readonly emptyRows?: number;
   readonly titleLines?: number;
   readonly footerLines?: number;
+  /** The key that a snapshot keeps. */
+  readonly key?: readonly string[];
   readonly advice?: Advice;
   readonly guessedHeader?: GuessedHeader;
   /** As for `StoredFile`, where the shape's `signature` would tell too much apart. */

@@ -1,4 +1,5 @@
 import { stat } from "node:fs/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Table } from "../contract.js";
 import { at } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
@@ -17,7 +18,7 @@ import { labelOf } from "./storage/store.js";
 import { type Selection, unite } from "./unite.js";
 import { unpacked } from "./unpack.js";
 
-export type FileTable = Omit<Table, "keys">;
+export type FileTable = Omit<Table, "keys"> & Partial<Pick<Table, "keys">>;
 
 interface Fetched {
   readonly file: DataFile;
@@ -185,6 +186,13 @@ function linesLeftOut(parts: readonly Part[]): Pick<Table, "leftOut" | "guessedH
   };
 }
 
+/** The key that all the files keep. Nothing has checked that it is unique. */
+function keysOf(parts: readonly Part[]): Table["keys"] {
+  const { key = [] } = at(parts, 0);
+  const isShared = key.length > 0 && parts.every((part) => isDeepStrictEqual(part.key, key));
+  return isShared ? [{ columns: key, primary: true, enforced: false }] : [];
+}
+
 /** Any number of files as one table. */
 export async function stackFiles(files: readonly DataFile[], reading: Reading): Promise<FileTable> {
   const fetched = await fetchAll(files, reading);
@@ -206,6 +214,7 @@ export async function stackFiles(files: readonly DataFile[], reading: Reading): 
   return {
     ...linesLeftOut(parts),
     ...table,
+    keys: keysOf(parts),
     fetchColumns: columnFetcher(fetched, reading),
     file: { format, files: files.length, bytes: sum(fetched.map(({ bytes }) => bytes)) },
   };

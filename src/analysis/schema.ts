@@ -13,20 +13,22 @@ export type TypedColumns = readonly (readonly TypedColumn[])[];
 const declaredTypes = ({ sides, columns }: Plan): TypedColumns =>
   sides.map((side, index) => columns.map((column) => asDeclared(side, at(column.columns, index))));
 
-const typeSystemOf = ({ engine, table }: Side) => table.file?.format ?? engine;
-
 type Change<Value> = Omit<ColumnChange<Value>, "column"> | undefined;
 
 interface Placed extends TypedColumn {
   readonly side: Side;
 }
 
+const typeSystemOf = ({ side, column }: Placed) =>
+  column.type.declared?.system ?? side.table.file?.format ?? side.engine;
+
 function typeChange(left: Placed, right: Placed): Change<string> {
-  const isOneSystem = typeSystemOf(left.side) === typeSystemOf(right.side);
+  const isOneSystem = typeSystemOf(left) === typeSystemOf(right);
   // Within one engine the declared types are compared, even if the engine does not enforce them.
   const byDeclaration = isOneSystem && !isSchemaless(left.side);
   if (!byDeclaration && [left, right].some(({ type }) => type.kind === "untyped")) return undefined;
-  const spelled = (one: Placed) => (byDeclaration ? one.column.type.native.toLowerCase() : typeName(one));
+  const spelled = (one: Placed) =>
+    byDeclaration ? (one.column.type.declared ?? one.column.type).native.toLowerCase() : typeName(one);
   const change = { left: spelled(left), right: spelled(right) };
   if (change.left === change.right) return undefined;
   const isEquivalent = () => {

@@ -27,7 +27,8 @@ export interface TypedColumn {
   readonly valueType: ColumnType;
 }
 
-export const typeName = ({ type, inferred }: TypedColumn): string => (inferred ? type.kind : type.native.toLowerCase());
+export const typeName = ({ type, inferred }: TypedColumn): string =>
+  inferred ? type.kind : (type.declared ?? type).native.toLowerCase();
 
 export const isJsonString = ({ kind, inJsonFile }: ColumnType): boolean => kind === "text" && inJsonFile === true;
 

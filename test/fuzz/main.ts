@@ -10,6 +10,7 @@ import { mysqlStore, postgresqlStore, sqliteStore } from "./stores/databases.js"
 import { duckdbStore } from "./stores/duckdb.js";
 import { FILE_STORES } from "./stores/files.js";
 import { LAKE_STORES } from "./stores/lakes.js";
+import { snapshotStores } from "./stores/snapshots.js";
 import type { Store } from "./stores/store.js";
 
 const USUAL_CASES = 240;
@@ -39,6 +40,10 @@ const OPTIONAL_STORES = ["postgresql", "mysql", "mariadb", "sqlite"];
 const isWanted = (name: string) =>
   (args.stores?.split(",").includes(name) ?? true) && !args.without?.split(",").includes(name);
 
+const product = await import(
+  args.product ? pathToFileURL(resolve(args.product)).href : new URL("../../dist/index.js", import.meta.url).href
+);
+
 async function openStores(stores: Store[]): Promise<void> {
   const [postgresql, mysql] = [process.env[SERVERS.postgresql.variable], process.env[SERVERS.mysql.variable]];
   const mariadb = process.env.DATADIFF_TEST_MARIADB;
@@ -48,6 +53,7 @@ async function openStores(stores: Store[]): Promise<void> {
   if (mariadb && isWanted("mariadb")) stores.push(await mysqlStore("mariadb", mariadb));
   const sqlite = isWanted("sqlite") && sqliteStore();
   if (sqlite) stores.push(sqlite);
+  if (product.snapshot && isWanted("snapshots")) stores.push(...snapshotStores(product, stores));
   if (stores.length === 0) throw new Error("No engine or format is left. Name others with --stores.");
 }
 
@@ -64,9 +70,6 @@ function replayCommand(number: number, stores: readonly Store[]): string {
 }
 
 async function fuzz(stores: Store[], folder: string): Promise<boolean> {
-  const product = await import(
-    args.product ? pathToFileURL(resolve(args.product)).href : new URL("../../dist/index.js", import.meta.url).href
-  );
   const sizes = args.large ? "large" : args.heavy ? "heavy" : "any";
   const cases = new Cases({ product, stores, seed: args.seed, sizes, folder });
   const first = args.case ?? args.from;

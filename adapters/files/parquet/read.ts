@@ -5,6 +5,7 @@ import { cell, distinctNames, type Piece, pathList, type Reader, type Shape } fr
 import type { Reading } from "../reading.js";
 import { asStored, project } from "./project.js";
 import { bySchema, describeParquet, isWideDecimal, leavesOf, type ParquetFile, parquetScan } from "./schema.js";
+import { snapshotsAmong } from "./snapshot.js";
 
 async function shapeOf({ label, path, fields: stored }: ParquetFile, reading: Reading): Promise<Shape> {
   const names = distinctNames(
@@ -28,7 +29,9 @@ async function shapeOf({ label, path, fields: stored }: ParquetFile, reading: Re
 export const readParquet: Reader = async (files, reading) => {
   const described = await describeParquet(files, reading);
   const pieces = new Map<ParquetFile, Piece>();
-  for (const alike of bySchema(described)) {
+  for (const [file, snapshot] of await snapshotsAmong(described, reading))
+    pieces.set(file, { path: file.path, rows: file.rows, chunks: file.chunks, ...snapshot });
+  for (const alike of bySchema(described.filter((file) => !pieces.has(file)))) {
     const mayLoseDigits = at(alike, 0)
       .fields.flatMap(leavesOf)
       .some((leaf) => leaf.physical === "INT96" || isWideDecimal(leaf));

@@ -27,6 +27,8 @@ export interface ParquetFile extends LocalFile {
   readonly fields: readonly ParquetField[];
   readonly rows: number;
   readonly chunks: StoredChunks;
+  /** The program that wrote it, in its own words. */
+  readonly writer?: string;
 }
 
 interface Element extends Omit<ParquetField, "type" | "children"> {
@@ -89,14 +91,22 @@ function fieldOf(element: Element, type: ColumnType): ParquetField {
 }
 
 /** By path. Some writers leave the file's own count at 0, and then its row groups tell. */
-async function countRows(paths: Sql, { channel, signal }: Reading): Promise<Map<string, number>> {
-  const counts = await channel.rows(sql`select file_name, num_rows from parquet_file_metadata(${paths})`, signal);
+async function countRows(
+  paths: Sql,
+  { channel, signal }: Reading,
+): Promise<Map<string, Pick<ParquetFile, "rows" | "writer">>> {
+  const counts = await channel.rows(
+    sql`select file_name, num_rows, created_by from parquet_file_metadata(${paths})`,
+    signal,
+  );
   const uncounted = counts.filter(([, rows]) => rows === "0").map(([path]) => String(path));
   if (uncounted.length > 0) {
     const query = sql`select file_name, sum(row_group_num_rows) from parquet_metadata(${pathList(uncounted)}) where column_id = 0 group by all`;
     counts.push(...(await channel.rows(query, signal)));
   }
-  return new Map(counts.map(([path, rows]) => [resolve(String(path)), Number(rows)]));
+  return new Map(
+    counts.map(([path, rows, writer]) => [resolve(String(path)), { rows: Number(rows), writer: writer ?? undefined }]),
+  );
 }
 
 /** Reads the footers of all the files in two queries, and one more for each schema among them. */
@@ -127,6 +137,6 @@ export async function describeParquet(files: readonly LocalFile[], reading: Read
   return files.map((file) => ({
     ...file,
     ...(schemaByPath.get(resolve(file.path)) ?? { fields: [], chunks: { schema: "", columnOfChunk: [] } }),
-    rows: rowsByPath.get(resolve(file.path)) ?? 0,
+    ...(rowsByPath.get(resolve(file.path)) ?? { rows: 0 }),
   }));
 }

@@ -34,7 +34,7 @@ function widthOf({ sides, columns }: RowShape, fetched: Fetched): number {
 }
 
 /** The lines of spools that share a layout and a format, each as a list of `fields`. */
-async function linesOf(shape: RowShape, alike: readonly Fetched[]): Promise<Sql> {
+export async function linesOf(shape: RowShape, alike: readonly Fetched[]): Promise<Sql> {
   const first = at(alike, 0);
   const paths = sql`[${join(alike.map(({ spool }) => text(spool.path)))}]`;
   const fields = sql`list_value(*columns(*))::varchar[]`;

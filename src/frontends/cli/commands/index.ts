@@ -19,6 +19,10 @@ export const COMMANDS = {
     summary: "Compare the models of a dbt project in dev and in prod",
     load: async () => (await import("./dbt.js")).dbtCommand,
   },
+  snapshot: {
+    summary: "Save a table as a Parquet file, to compare with later",
+    load: async () => (await import("./snapshot.js")).snapshotCommand,
+  },
   doctor: {
     summary: "Check how a server spells and hashes values, read-only",
     load: async () => (await import("./doctor.js")).doctorCommand,
