@@ -70,6 +70,7 @@ export type GapKind =
   | "moving_rows"
   | "new_table"
   | "selection"
+  | "uneven_shards"
   | "structure";
 
 /** Something that a source may hold and that could not be seen, was guessed or was taken on trust. */
@@ -112,6 +113,8 @@ export interface Table {
   readonly from: Sql;
   /** The name in the catalog's own letter case; absent for queries and files. */
   readonly path?: readonly string[];
+  /** The tables whose union it is. An adapter never gives it. */
+  readonly shards?: readonly Table[];
   readonly columns: readonly Column[];
   readonly keys: readonly DeclaredKey[];
   /** Columns on which a range is cheap to read, thanks to an index or to the order of the data. */

@@ -165,6 +165,8 @@ export interface Identity {
   readonly whereAmI?: Sql;
   /** Queries, none of them a scan, whose answers change when a table is written to. Equal answers prove nothing. */
   readonly signsOfWrites?: (path: readonly string[]) => readonly Sql[];
+  /** A query for the names of a schema's views, materialized ones included, unless INFORMATION_SCHEMA.TABLES has them. */
+  readonly views?: (schema: readonly string[]) => Sql;
 }
 
 /** How one engine writes the expressions that the shared queries are made of. `defineDialect` makes one. */

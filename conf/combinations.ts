@@ -18,6 +18,8 @@ export interface Combination {
   readonly sources?: readonly Side[];
   readonly isOneOfMany?: boolean;
   readonly isPattern?: boolean;
+  /** A table of the run whose second source is a union of shards. */
+  readonly shardedTarget?: string;
 }
 
 type Facts = RunOptions & Omit<Combination, "options">;
@@ -72,6 +74,13 @@ const REFUSED: readonly [problem: (run: Facts) => string | false | undefined, re
       formats?.includes("sql") && sourceCount > 2 && "-o sql repairs one copy, and there are more than two sources.",
     "Compare the source with one copy at a time.",
   ],
+  [
+    ({ formats, shardedTarget }) =>
+      formats?.includes("sql") &&
+      shardedTarget &&
+      `-o sql cannot repair ${shardedTarget}: nothing says in which of its shards a row belongs.`,
+    "Compare one shard at a time, with a --1.where that selects its rows, or leave it out with --exclude-tables.",
+  ],
   [(run) => run.isPattern && run.materializeToTable && "-m writes one pair of tables.", "Use --export for many."],
   [
     (run) =>
@@ -112,7 +121,7 @@ const IGNORED: readonly [names: readonly Name[], when: (run: Facts) => unknown, 
   [["yes"], ({ fuzzyMap }) => !fuzzyMap, "without --fuzzy-map"],
   [["exportFormat"], (run) => !run.export && !run.isOneOfMany, "without --export"],
   [["materializeAllRows", "tableWriteLimit"], ({ materializeToTable }) => !materializeToTable, "without -m"],
-  [["excludeTables"], ({ isOneOfMany }) => !isOneOfMany, "without a pattern of tables"],
+  [["excludeTables", "mapTable", "tablesOnly"], ({ isOneOfMany }) => !isOneOfMany, "without a pattern of tables"],
   [FILE_NAMES, ({ sources }) => sources?.every(({ file }) => !file), "where no source is a file"],
 ];
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { count, duration, list, type Options, repeated, splitList, toggle, value, words } from "./option.js";
+import { choice, count, duration, list, type Options, repeated, splitList, toggle, value, words } from "./option.js";
 
-/** A column of the first source, and its name in the others. */
+/** A column or table of the first source, and its name in the others. */
 export interface ColumnPair {
   readonly left: string;
   readonly right: string;
@@ -30,9 +30,10 @@ function assignments(expected: string, split: (entry: string) => string[]) {
     });
 }
 
-const pairs = assignments("must be LEFT=RIGHT, such as zip=postal_code", splitList)
-  .transform((entries): ColumnPair[] => entries.map(([left, right]) => ({ left, right })))
-  .default([]);
+const pairs = (example: string) =>
+  assignments(`must be LEFT=RIGHT, such as ${example}`, splitList)
+    .transform((entries): ColumnPair[] => entries.map(([left, right]) => ({ left, right })))
+    .default([]);
 
 export const FAILURES = [
   "none",
@@ -73,7 +74,15 @@ function isTimeZone(timeZone: string): boolean {
 }
 
 export const MAPPING_OPTIONS = {
-  map: repeated(pairs, { group: "columns", common: true, help: "LEFT=RIGHT: pair a renamed column" }),
+  map: repeated(pairs("zip=postal_code"), {
+    group: "columns",
+    common: true,
+    help: "LEFT=RIGHT: pair a renamed column",
+  }),
+  matchNames: value(choice("exact", "loose").default("exact"), {
+    group: "columns",
+    help: "loose: pair tables and columns ignoring case, _, - and spaces",
+  }),
   fuzzyMap: toggle({ group: "columns", help: "Suggest pairs for renamed columns, and ask before using each" }),
   yes: toggle({ group: "columns", short: "y", help: "Accept every pair that --fuzzy-map suggests" }),
   autoIntersect: toggle({ group: "columns", help: "Let columns on one side only pass, with a warning" }),
@@ -114,6 +123,11 @@ export const LIVE_OPTIONS = {
 
 export const TABLE_OPTIONS = {
   excludeTables: list({ group: "tables", help: "Tables to leave out of a pattern or folder, by name or * pattern" }),
+  mapTable: repeated(pairs("'tbl_*=*'"), {
+    group: "tables",
+    help: "LEFT=RIGHT: pair renamed tables, with * wildcards; several mapped to one are its shards",
+  }),
+  tablesOnly: toggle({ group: "tables", help: "Leave out views" }),
   resume: value(words.optional(), { group: "tables", help: "Keep finished work in this folder, and go on from there" }),
 } satisfies Options;
 

@@ -41,7 +41,12 @@ export type RequestInput = {
 /** Unchecked settings by API name, as flags and TOML give them. */
 export type Settings = Record<string, unknown>;
 
-export type Source = { readonly name: string; readonly options: SideOptions } & (
+export type Source = {
+  readonly name: string;
+  readonly options: SideOptions;
+  /** The tables or files whose union it is. Its own location is then the pattern or folder that they were found in. */
+  readonly shards?: readonly Source[];
+} & (
   | { readonly database: DatabaseSettings; readonly relation: { path: readonly string[] } | { query: string } }
   | { readonly file: { readonly path: string; readonly options: Readonly<Settings>; readonly rows?: Rows } }
 );

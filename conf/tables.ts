@@ -1,6 +1,6 @@
 import { splitList } from "./option.js";
 import { OPTIONS } from "./options.js";
-import { declaredName, parseRequest, type Request, type Settings, type Source, usage } from "./request.js";
+import { declaredName, parseRequest, parseSource, type Request, type Settings, type Source, usage } from "./request.js";
 import { isSide, isTable, overlay, overlaySide } from "./toml.js";
 
 /** The settings of a run, whose sources may be patterns. One that has a name is one of several. */
@@ -20,11 +20,15 @@ export function patternOf(source: Source): string | undefined {
 
 export const hasPattern = ({ sources }: Request): boolean => sources.some((source) => patternOf(source) !== undefined);
 
-/** Whether a table's name fits a pattern, in which `*` or `%` is any run of characters. Letter case does not count. */
-export function fits(pattern: string, table: string): boolean {
-  const pieces = pattern.split(/[*%]/).map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
-  return new RegExp(`^${pieces.join(".*")}$`, "is").test(table);
+/** What each `*` of a pattern stands for in a table's name, if that fits. Letter case does not count. */
+export function capturesOf(pattern: string, table: string): string[] | undefined {
+  const pieces = pattern.split("*").map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
+  return new RegExp(`^${pieces.join("(.*)")}$`, "is").exec(table)?.slice(1);
 }
+
+/** Whether a table's name fits a pattern, in which `*` or `%` is any run of characters. */
+export const fits = (pattern: string, table: string): boolean =>
+  capturesOf(pattern.replaceAll("%", "*"), table) !== undefined;
 
 function asList(given: unknown): unknown[] {
   if (isTable(given)) return Object.entries(given).map(([name, value]) => `${name}=${value}`);
@@ -54,13 +58,27 @@ export function entriesFor({ tables = {} }: Settings, names: readonly string[]):
   return matching.map(([, own]) => own as Settings);
 }
 
-/** The request for one table of a run. Each location takes the place of the pattern or folder of its side. */
-export function tableRequest(run: Settings, entries: readonly Settings[], locations: readonly Settings[]): Request {
+/** The request for one table of a run. A side's locations take the place of its pattern or folder; several are shards. */
+export function tableRequest(
+  run: Settings,
+  entries: readonly Settings[],
+  locations: readonly (readonly Settings[])[],
+): Request {
   const named = Object.fromEntries(
     Object.entries(run).map(([key, value]) => [declaredName(OPTIONS, key) ?? key, value]),
   );
   const given = (run.sources as unknown[]).map((source) => (typeof source === "string" ? { path: source } : source));
   const settings = entries.reduce(withOwn, { ...named, sources: given });
-  const sources = (settings.sources as Settings[]).map((source, side) => overlaySide(source, locations[side] ?? {}));
-  return { ...parseRequest({ ...settings, sources }), isOneOfMany: true };
+  const sides = settings.sources as Settings[];
+  const single = sides.map((side, index) =>
+    overlaySide(side, (locations[index]?.length === 1 && locations[index][0]) || {}),
+  );
+  const request = parseRequest({ ...settings, sources: single });
+  const sources = request.sources.map((source, index): Source => {
+    const own = locations[index] ?? [];
+    const shardAt = (location: Settings) =>
+      parseSource(overlaySide(sides[index] ?? {}, location), source.name, request.options);
+    return own.length > 1 ? { ...source, shards: own.map(shardAt) } : source;
+  });
+  return { ...request, sources, isOneOfMany: true };
 }

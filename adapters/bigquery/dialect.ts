@@ -63,6 +63,10 @@ const nesting: Nesting = {
 };
 
 export const bigquery = defineDialect({
+  identity: {
+    views: (dataset) =>
+      sql`select table_name from ${name(dataset.join("."))}.INFORMATION_SCHEMA.TABLES where table_type like '%VIEW'`,
+  },
   text: valueText,
   exactText: asIs,
   quoteName: escaping("`"),

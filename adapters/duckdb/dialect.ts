@@ -80,6 +80,8 @@ const hexToInt = (hex: Sql, digits: number) => sql`cast('0x' || left(${hex}, ${d
 // DuckDB's own hash() is left alone: it repeats on 13% of a million codes like ORD-0238-LINE-00.
 export const duckdb: Dialect = {
   ...standard,
+  views: (schema) => sql`select view_name from duckdb_views()
+    where database_name = current_database() and schema_name = ${text(String(schema.at(-1)))}`,
   repair: async () => (await import("./repair.js")).repairFor(duckdb),
   quoteText: (value) =>
     value.includes("\0") ? `(${value.split("\0").map(doubling("'")).join(" || chr(0) || ")})` : doubling("'")(value),

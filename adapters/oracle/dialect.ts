@@ -171,6 +171,10 @@ const digest = (value: Sql, algorithm: string) =>
 const MD5_OF_NOTHING = text("d41d8cd98f00b204e9800998ecf8427e");
 
 export const oracle = defineDialect({
+  identity: {
+    views: ([owner = ""]) => sql`select view_name from all_views where owner = ${text(owner)}
+      union all select mview_name from all_mviews where owner = ${text(owner)}`,
+  },
   text: valueText,
   // A column may have a collation of its own, and a grouping by many long texts is refused.
   exactText: (value) => digest(value, "SHA256"),

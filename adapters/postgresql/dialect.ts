@@ -150,6 +150,10 @@ export const postgresql: Dialect = {
     if (type.native === "money") return sql`${text(spelling)}::numeric::money`;
     return sql`${text(spelling)}::${keyword(type.native)}`;
   },
+  views: (
+    schema,
+  ) => sql`select relname from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = relnamespace
+    where relkind in ('v', 'm') and nspname = ${text(String(schema.at(-1)))}`,
   whereAmI: sql`pg_postmaster_start_time() || ' ' || current_database()`,
   integerText: (value) => sql`(${value})::text`,
   concat,

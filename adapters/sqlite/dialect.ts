@@ -54,6 +54,7 @@ const cells: CellReading = {
 };
 
 export const sqlite = defineDialect({
+  identity: { views: () => sql`select name from sqlite_schema where type = 'view'` },
   text: valueText,
   exactText: (value) => sql`(${value}) collate binary`,
   quoteText: (value) =>

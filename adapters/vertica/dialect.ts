@@ -84,6 +84,9 @@ const valueText = byKind<Sql>({
 });
 
 export const vertica = defineDialect({
+  identity: {
+    views: ([schema = ""]) => sql`select table_name from v_catalog.views where table_schema = ${text(schema)}`,
+  },
   // No function is sure to keep all of a long value. The connection spells bytes that arrive as such.
   text: (value, type) => (type.fetchOnly ? value : valueText(value, type)),
   exactText: (value) => sql`sha256(${value})`,

@@ -7,7 +7,7 @@ import { likelyRenames, type Rename } from "./renames.js";
 
 /** Pairs of columns that are on one side only, have like names, and have types whose values can be equal. */
 export function suggestedMapping(sides: readonly Side[], options: RunOptions): Rename[] {
-  const pairings = pairColumns(sides, options.map);
+  const pairings = pairColumns(sides, options.map, options.matchNames);
   const ignored = resolve(options.ignoreColumns, pairings, "allowed");
   const open = pairings.filter((pairing) => !ignored.has(pairing));
   const lefts = open.flatMap(({ columns: [first, ...others] }) => (first && others.includes(undefined) ? first : []));

@@ -25,6 +25,7 @@ const GAP_WORDS: Record<GapKind, string> = {
   masking: "values may be masked",
   unreadable_column: "a column could not be read",
   other_sheets: "other sheets were not compared",
+  uneven_shards: "a shard lacks a column",
   uncalculated: "formulas have no values",
   skipped_lines: "lines were skipped",
   resumed: "results of an earlier attempt were reused",

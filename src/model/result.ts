@@ -22,6 +22,8 @@ export interface SourceSummary {
   name: string;
   engine: string;
   table: string;
+  /** The tables or files whose union was compared. */
+  shards?: string[];
   /** Those that were compared, and any beyond `--limit`. Null in schema mode, or if the limit stopped the counting. */
   rows: number | null;
   duplicate_keys: number;
@@ -237,7 +239,7 @@ export interface RunResult {
   nothing_compared?: string;
   /** For a run that compared no table, or has a gap in its choice of tables. Each table has its own. */
   gate?: Gate;
-  /** The names and patterns of `--exclude-tables`. */
+  /** The names and patterns of `--exclude-tables`, and the views that `--tables-only` left out. */
   excluded_tables?: string[];
 }
 

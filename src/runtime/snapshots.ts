@@ -59,7 +59,7 @@ export function withSnapshots(
   const slots = new Map(links.map((link) => [link, wanted]));
   const capable = [...slots].flatMap(([link, sessions]) => {
     const snapshot = link.connection.snapshot?.bind(link.connection);
-    const own = sides.filter((side) => side.link === link).map(({ table }) => table);
+    const own = sides.filter((side) => side.link === link).flatMap(({ table }) => table.shards ?? table);
     if (!snapshot) return [];
     return { link, open: () => withinTimeout(link, signal, (limited) => snapshot(own, sessions, limited)) };
   });

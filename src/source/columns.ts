@@ -4,6 +4,7 @@ import type { Column } from "../../adapters/kinds.js";
 import { didYouMean, listNames, matchName } from "../../adapters/names.js";
 import type { ColumnPair } from "../../conf/migration-options.js";
 import type { RunOptions } from "../../conf/request.js";
+import { ambiguousPair, looseName, type NameMatching, pairNames } from "../model/names.js";
 
 /** One column across all sides, named as the first side that has it does. */
 export interface Pairing {
@@ -53,8 +54,12 @@ function mappedColumns(sides: readonly Described[], map: readonly ColumnPair[]):
 const pairedTwice = (column: string) =>
   new DiffError("USAGE", { problem: `--map pairs "${column}" with two columns.`, remedy: "Keep one of the pairs." });
 
-/** Pairs columns as mapped, and the rest by name: exactly first, then ignoring case where that leaves no doubt. */
-export function pairColumns(sides: readonly Described[], map: readonly ColumnPair[] = []): Pairing[] {
+/** Pairs columns as mapped, and the rest by name. Names that are alike but for case stay unpaired if there is any doubt. */
+export function pairColumns(
+  sides: readonly Described[],
+  map: readonly ColumnPair[] = [],
+  matchNames: NameMatching = "exact",
+): Pairing[] {
   const mapped = mappedColumns(sides, map);
   const pairings: { name: string; columns: (Column | undefined)[] }[] = [];
   for (const [index, side] of sides.entries()) {
@@ -64,21 +69,24 @@ export function pairColumns(sides: readonly Described[], map: readonly ColumnPai
       if (pairing?.columns[index]) throw pairedTwice(pairing.name);
       pairing?.columns.splice(index, 1, column);
     }
-    const free = pairings.filter(({ columns }) => !columns[index]);
-    const byName = new Map(free.map((pairing) => [pairing.name, pairing]));
-    const unpaired = side.table.columns.filter((column) => {
-      if (mapped.has(column)) return false;
-      byName.get(column.name)?.columns.splice(index, 1, column);
-      return !byName.has(column.name);
-    });
-    const open = pairings.filter(({ columns }) => !columns[index]);
-    for (const column of unpaired) {
-      const isAlike = ({ name }: { name: string }) => name.toLowerCase() === column.name.toLowerCase();
-      const partners = open.filter(isAlike);
-      const isClear = partners.length === 1 && unpaired.filter(isAlike).length === 1;
+    const free = new Map(pairings.filter(({ columns }) => !columns[index]).map((pairing) => [pairing.name, pairing]));
+    const unmapped = side.table.columns.filter((column) => !mapped.has(column));
+    const {
+      pairs,
+      rivals: [doubt],
+    } = pairNames(
+      [...free.keys()],
+      unmapped.map(({ name }) => name),
+      matchNames,
+    );
+    if (doubt && matchNames === "loose") throw ambiguousPair(doubt, "--map");
+    const partners = new Map([...pairs].map(([left, right]) => [right, free.get(left)]));
+    const taken = new Set(pairings.map(({ name }) => name));
+    for (const column of unmapped) {
+      const partner = partners.get(column.name);
       // A mapped column may have taken the name.
-      const name = pairings.some((taken) => taken.name === column.name) ? `${side.name}.${column.name}` : column.name;
-      if (isClear) at(partners, 0).columns[index] = column;
+      const name = taken.has(column.name) ? `${side.name}.${column.name}` : column.name;
+      if (partner) partner.columns[index] = column;
       else pairings.push({ name, columns: sides.map((_, other) => (other === index ? column : undefined)) });
     }
   }
@@ -87,13 +95,31 @@ export function pairColumns(sides: readonly Described[], map: readonly ColumnPai
 
 export const isPattern = (wanted: string): boolean => wanted.includes("%");
 
-/** The columns that a name or a `%` pattern stands for. A column whose own name holds a `%` wins. */
-export function matching<Named extends { name: string }>(wanted: string, columns: readonly Named[]): Named[] {
-  const named = matchName(wanted, columns, ({ name }) => name);
+/** A column, or a pairing with its column on each side. */
+type Nameable = { readonly name: string; readonly columns?: Pairing["columns"] };
+
+const namesOf = ({ name, columns = [] }: Nameable) => [name, ...columns.flatMap((column) => column?.name ?? [])];
+
+function byAnyName<Named extends Nameable>(wanted: string, columns: readonly Named[]): Named | undefined {
+  const own = (name: string | undefined) => columns.find((column) => column.name === name);
+  const other = (name: string | undefined) => columns.find((column) => namesOf(column).some((one) => one === name));
+  const spelled = (names: readonly string[]) => matchName(wanted, [...new Set(names)], String);
+  return own(spelled(columns.map(({ name }) => name))) ?? other(spelled(columns.flatMap(namesOf)));
+}
+
+/**
+ * The columns that a name or a `%` pattern stands for. A name may be that of any side, the first side's before another's.
+ * A column whose own name holds a `%` wins.
+ */
+export function matching<Named extends Nameable>(wanted: string, columns: readonly Named[]): Named[] {
+  const named = byAnyName(wanted, columns);
   if (named || !isPattern(wanted)) return named ? [named] : [];
   const escaped = wanted.split("%").map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
   const pattern = new RegExp(`^${escaped.join(".*")}$`, "is");
-  return columns.filter(({ name }) => pattern.test(name));
+  // A pattern sees every spelling of a name, but not the other name of a mapped column.
+  return columns.filter((column) =>
+    namesOf(column).some((name) => pattern.test(name) && looseName(name) === looseName(column.name)),
+  );
 }
 
 export function unknownColumn(owner: string, wanted: string, columns: readonly { name: string }[]): DiffError {

@@ -89,8 +89,10 @@ export async function transformSides(secrets: Secrets, opened: readonly Side[], 
   const own = (index: number) => at(request.sources, index).options;
   const sides = await allFinished(opened.map((side, index) => withExpressions(secrets, side, index, own(index).expr)));
   if (!request.sources.some(({ options }) => options.timezone)) return sides;
-  const { map } = (request.isOneOfMany ? applicable(request.options, sides) : request).options;
-  const timed = pairColumns(sides, map).filter(({ columns }) => columns.some((one) => one?.type.kind === "timestamp"));
+  const { map, matchNames } = (request.isOneOfMany ? applicable(request.options, sides) : request).options;
+  const timed = pairColumns(sides, map, matchNames).filter(({ columns }) =>
+    columns.some((one) => one?.type.kind === "timestamp"),
+  );
   const timedColumns = new Set(timed.flatMap(({ columns }) => columns));
   return allFinished(
     sides.map(async (side, index) => {

@@ -2,7 +2,7 @@ import { sqlName, withSqlNames } from "../../adapters/column-names.js";
 import type { ConnectionSettings, Table } from "../../adapters/contract.js";
 import { at, DiffError } from "../../adapters/errors.js";
 import type { Column } from "../../adapters/kinds.js";
-import { matchName } from "../../adapters/names.js";
+import { listNames, matchName } from "../../adapters/names.js";
 import { FILE_HOST } from "../../adapters/registry.js";
 import { join, sql, userSql } from "../../adapters/sql.js";
 import type { ColumnPair } from "../../conf/migration-options.js";
@@ -19,7 +19,8 @@ export interface Connector {
   link(settings: ConnectionSettings, threads?: number): Promise<Link>;
 }
 
-export interface OpenOptions extends Partial<Pick<RunOptions, "where" | "key" | "columns" | "ignoreColumns" | "map">> {
+export interface OpenOptions
+  extends Partial<Pick<RunOptions, "where" | "key" | "columns" | "ignoreColumns" | "map" | "matchNames" | "mode">> {
   /** As for `FileSource`. */
   readonly describeOnly?: boolean;
   /** The sources' rows are to be compared, by any means. */
@@ -92,6 +93,8 @@ export async function openSides(
     columns = [],
     ignoreColumns = [],
     map = [],
+    matchNames,
+    mode,
     describeOnly = false,
     mayCancel,
     readsSomeColumns,
@@ -107,20 +110,37 @@ export async function openSides(
       const link = await connector.link("file" in source ? fileHost : source.database, source.options.threads);
       const filters = filtersOf(source);
       const own = { side: sources.length > 1 ? index + 1 : undefined, timezone: source.options.timezone };
-      const savings = filters.length === 0 && { describeOnly, readsSomeColumns, pairedBy };
-      const opened =
-        "file" in source
-          ? { ...source, file: { ...source.file, ...savings, options: { ...source.file.options, ...own } } }
-          : source;
-      const table = await describeOnce(link, opened);
+      const savings = filters.length === 0 && !source.shards && { describeOnly, readsSomeColumns, pairedBy };
+      const open = (one: Source) =>
+        describeOnce(
+          link,
+          "file" in one ? { ...one, file: { ...one.file, ...savings, options: { ...one.file.options, ...own } } } : one,
+        );
+      const shards = await allFinished(
+        (source.shards ?? []).map(async (shard) => ({
+          name: connector.secrets.hide(titleOf(shard)),
+          table: await open(shard),
+        })),
+      );
+      const titles = shards.map(({ name }) => name);
+      // A file's filter is typed further down, for all its shards at once.
+      const inner = source.shards && !("file" in source) ? filters.map(userSql) : [];
+      const table = source.shards
+        ? (await import("./shards.js")).uniteShards(link.connection.dialect, shards, inner, {
+            ignoreColumns,
+            matchNames,
+            mode,
+          })
+        : await open(source);
       return {
         name: source.name,
         engine: "file" in source ? (source.file.rows ? "memory" : "file") : link.connection.engine,
-        title: connector.secrets.hide(titleOf(source)),
+        title: source.shards ? listNames(titles, 3) : connector.secrets.hide(titleOf(source)),
+        ...(source.shards && { shards: titles }),
         link,
         dialect: link.connection.dialect,
         table,
-        filters: filters.map(userSql),
+        filters: inner.length > 0 ? [] : filters.map(userSql),
         restrictions: filters.length > 0 ? ["filter"] : [],
       };
     }),

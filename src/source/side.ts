@@ -14,6 +14,8 @@ export interface Side {
   readonly engine: string;
   /** For reports: the table's name or the file's path. */
   readonly title: string;
+  /** The titles of the tables or files whose union it is. */
+  readonly shards?: readonly string[];
   readonly link: Link;
   readonly dialect: Dialect;
   readonly table: Table;

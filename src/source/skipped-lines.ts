@@ -73,10 +73,10 @@ function paddingGap({ side }: SideInContext): LineGap {
 /** The sides, each with a gap for the lines that it left out and that the others lack. */
 export function withSkippedLines<Side extends Described>(
   sides: readonly Side[],
-  options: Pick<RunOptions, "key" | "noKey" | "map" | "mask">,
+  options: Pick<RunOptions, "key" | "noKey" | "map" | "matchNames" | "mask">,
 ): readonly Side[] {
   if (sides.every((side) => headersOf(side).length + paddingOf(side) === 0)) return sides;
-  const pairings = pairColumns(sides, options.map);
+  const pairings = pairColumns(sides, options.map, options.matchNames);
   const key = [...resolve(options.noKey ? [] : options.key, pairings)];
   const columnsOf = (side: number) => pairings.filter(({ columns }) => columns[side]);
   return sides.map((side, index) => {

@@ -58,6 +58,7 @@ export function describeLoosening(options: RunOptions): string[] {
     ...(options.trim ? ["--trim"] : []),
     ...(options.emptyAsNull ? ["--empty-as-null"] : []),
     ...options.map.map(({ left, right }) => `--map ${left}=${right}`),
+    ...(options.matchNames === "loose" ? ["--match-names loose"] : []),
     ...(options.autoIntersect ? ["--auto-intersect"] : []),
     ...(["minAge", "maxAge", "recheck"] as const).flatMap((option) =>
       options[option] === undefined ? [] : `--${flagName(option)} ${options[option]}s`,

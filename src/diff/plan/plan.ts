@@ -50,12 +50,12 @@ export type PlanOptions = KeyOptions &
   LooseningOptions &
   Pick<
     RunOptions,
-    "columns" | "map" | "asText" | "mask" | "autoIntersect" | "assumeUniqueKey" | "mode" | "updateColumn"
+    "columns" | "map" | "matchNames" | "asText" | "mask" | "autoIntersect" | "assumeUniqueKey" | "mode" | "updateColumn"
   >;
 
 export function makePlan(sides: readonly Side[], options: PlanOptions): Plan {
   const warnings = sides.flatMap(({ table }) => table.warnings ?? []);
-  const pairings = pairColumns(sides, options.map);
+  const pairings = pairColumns(sides, options.map, options.matchNames);
   const ignored = ignoredColumns(sides, pairings, options);
   const wanted = options.columns.length > 0 ? resolve(options.columns, pairings) : new Set(pairings);
   const [updateColumn] = resolve(options.updateColumn ? [options.updateColumn] : [], pairings);

@@ -17,6 +17,7 @@ import { allFinished } from "../../runtime/link.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { applicable } from "../../source/applicable.js";
 import { headerWarnings, withHeaderAdvice } from "../../source/header-advice.js";
+import { withLooseAdvice } from "../../source/loose-advice.js";
 import { openSides } from "../../source/open.js";
 import { assertUnchanged } from "../../source/side.js";
 import { withSkippedLines } from "../../source/skipped-lines.js";
@@ -49,7 +50,9 @@ export async function planRequest(runtime: Runtime, request: Request) {
   const { options, warnings } = given.options.fuzzyMap
     ? await (await import("../../analysis/mapping.js")).withFuzzyMap(sides, given.options, confirm)
     : { options: given.options, warnings: [] };
-  const plan = withHeaderAdvice(sides, options.key, () => makePlan(withSkippedLines(sides, options), options));
+  const plan = withHeaderAdvice(sides, options.key, () =>
+    withLooseAdvice(sides, options, () => makePlan(withSkippedLines(sides, options), options)),
+  );
   const used = [...plan.chosen, ...(plan.updateColumn ? [plan.updateColumn] : [])];
   const usedOn = (side: number) => used.flatMap(({ columns }) => columns[side]?.name ?? []);
   await allFinished(sides.map(async ({ table }, side) => table.fetchColumns?.(usedOn(side), runtime.signal)));

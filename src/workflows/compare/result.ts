@@ -34,15 +34,14 @@ interface Stages {
 
 function sourcesOf({ selection, diff, analysis }: Stages): SourceSummary[] {
   const { sides } = selection.plan;
-  return sides.map(({ name, engine, title }, side) => {
-    if (!diff) return { name, engine, table: title, rows: analysis?.rows?.[side] ?? null, duplicate_keys: 0 };
+  return sides.map(({ name, engine, title, shards }, side) => {
+    const about = { name, engine, table: title, ...(shards && { shards: [...shards] }) };
+    if (!diff) return { ...about, rows: analysis?.rows?.[side] ?? null, duplicate_keys: 0 };
     const { tally } = diff;
     const { compared, left_out } = at(diff.ledger, side).rows;
     const { rows: overLimit = 0 } = left_out.find(({ reason }) => reason === "limit") ?? {};
     return {
-      name,
-      engine,
-      table: title,
+      ...about,
       rows: overLimit === null ? null : compared + overLimit,
       duplicate_keys: at(tally.duplicateKeys, side),
       ...(sides.length > 2 && {

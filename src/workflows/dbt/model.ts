@@ -151,7 +151,7 @@ export async function openModel(
   await refuseOneRelation(model, prod, dev);
   const sides = [prod, dev];
   const here = applicable(request.options, sides);
-  const pairings = pairColumns(sides, here.options.map);
+  const pairings = pairColumns(sides, here.options.map, here.options.matchNames);
   const { key, warnings } = usableKey(model, here.options, pairings);
   const columns = key?.columns ?? here.options.key;
   const declared = sides.flatMap(({ table }) => table.keys).find(({ primary }) => primary)?.columns ?? [];

@@ -76,13 +76,15 @@ async function signsOfTable(runtime: Runtime, source: Source & { database: objec
 /** Nothing where a change would go unseen although it is likely: a stream, rows in memory, or remote files. */
 export async function stampOf(runtime: Runtime, sources: readonly Source[], state: string): Promise<Stamp | undefined> {
   const found = await allFinished(
-    sources.map(async (source) => {
-      if (!("file" in source)) return signsOfTable(runtime, source);
-      return source.file.rows ? undefined : signsOfFiles(runtime, source.file.path, state);
-    }),
+    sources
+      .flatMap((source) => source.shards ?? source)
+      .map(async (source) => {
+        if (!("file" in source)) return signsOfTable(runtime, source);
+        return source.file.rows ? undefined : signsOfFiles(runtime, source.file.path, state);
+      }),
   );
   const signs = found.filter((one) => one !== undefined);
-  if (signs.length < sources.length) return undefined;
+  if (signs.length < found.length) return undefined;
   return {
     files: signs.map(({ files, others }) =>
       others ? null : files.map(([path, { size, mtimeMs }]) => [path, size, mtimeMs]),

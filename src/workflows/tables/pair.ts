@@ -1,74 +1,20 @@
-import { at, DiffError, hasCode } from "../../../adapters/errors.js";
+import { isDeepStrictEqual } from "node:util";
+import { at, hasCode } from "../../../adapters/errors.js";
 import { listNames, matchName } from "../../../adapters/names.js";
-import { parseRequest, type Request, type Settings, type Source, splitPath, usage } from "../../../conf/request.js";
-import { entriesFor, fits, patternOf, tableRequest } from "../../../conf/tables.js";
+import { parseRequest, type RunOptions, type Settings, splitPath, usage } from "../../../conf/request.js";
+import { entriesFor, fits, tableRequest } from "../../../conf/tables.js";
 import type { Uncompared } from "../../model/result.js";
 import { decideUncompared } from "../../model/verdict.js";
-import { allFinished } from "../../runtime/link.js";
 import type { Runtime } from "../../runtime/runtime.js";
-import { titleOf } from "../../source/open.js";
+import { type Group, groupTables } from "./groups.js";
+import { type Listed, listSides } from "./list.js";
 import { failedTable, type Job } from "./many.js";
 
-interface Listed {
-  readonly name: string;
-  /** The bare name, and the name within its schema. */
-  readonly names: readonly string[];
-  /** Takes the place of the pattern in a source's settings. */
-  readonly location: Settings;
-  /** False for a table of the schema that the pattern leaves out, which a rename may still name. */
-  readonly isWanted: boolean;
-}
+type Lists = readonly (readonly Listed[])[];
 
-async function filesOf(runtime: Runtime, path: string): Promise<Listed[] | undefined> {
-  const { listFolderTables } = await import("../../../adapters/files/folder-tables.js");
-  const [, folder = path, pattern = "*"] =
-    /^(?:(.*)[/\\])?([^/\\]*\*[^/\\]*)$/s.exec(path)?.map((part) => part ?? ".") ?? [];
-  const tables = await listFolderTables(folder, { context: runtime, signal: runtime.signal });
-  return tables?.map(({ name, path }) => ({
-    name,
-    names: [name],
-    location: { path },
-    isWanted: fits(pattern, path.slice(path.lastIndexOf("/") + 1)),
-  }));
-}
-
-async function tablesOf(runtime: Runtime, source: Source): Promise<Listed[] | undefined> {
-  if ("file" in source) return source.file.rows ? undefined : filesOf(runtime, source.file.path);
-  const pattern = patternOf(source);
-  if (pattern === undefined || !("path" in source.relation)) return undefined;
-  const schema = source.relation.path.slice(0, -1);
-  if (schema.some((part) => part.includes("*"))) {
-    throw usage(
-      "Only the last part of a table's name can be a pattern.",
-      "Give each schema a run of its own, and use --all.",
-    );
-  }
-  const link = await runtime.link(source.database, source.options.threads);
-  const paths = await link.call((session, signal) => session.listTables(schema, signal, (name) => fits(pattern, name)));
-  return paths.map((path) => {
-    const name = at(path, -1);
-    return { name, names: [name, path.slice(-2).join(".")], location: { table: path }, isWanted: fits(pattern, name) };
-  });
-}
-
-async function listSides(runtime: Runtime, { sources }: Request): Promise<Listed[][]> {
-  const lists = await allFinished(sources.map((source) => tablesOf(runtime, source)));
-  return lists.map((list, side) => {
-    const title = runtime.secrets.hide(titleOf(at(sources, side)));
-    if (!list) {
-      throw usage(
-        `${title} is not a set of tables, so it cannot be set against a pattern.`,
-        "Give every side a pattern such as 'public.*', or a folder with a file for each table.",
-      );
-    }
-    if (side > 0 || list.some(({ isWanted }) => isWanted)) return list;
-    const there = list.length > 0 ? `There are: ${listNames(list.map(({ name }) => name))}.` : "";
-    throw new DiffError("UNKNOWN_TABLE", {
-      problem: `No table matches ${title}.`,
-      remedy: there || "Check the schema's name, and that the login can see its tables.",
-    });
-  });
-}
+const namesOf = (tables: readonly Listed[]) => tables.map(({ name }) => name);
+const isOneTable = (a: Listed, b: Listed) => a.link === b.link && isDeepStrictEqual(a.location, b.location);
+const isPaired = ({ sides }: Group<Listed>) => sides.every((tables) => tables.length > 0);
 
 /** Where a table's own settings say that it is on a side. */
 function renameOf(entries: readonly Settings[], side: number): Settings | undefined {
@@ -78,59 +24,108 @@ function renameOf(entries: readonly Settings[], side: number): Settings | undefi
   return query !== undefined ? { query } : path !== undefined ? { path } : undefined;
 }
 
-/** A job for each table that a run's patterns and folders stand for. Tables pair by name, ignoring case. */
-export async function pairTables(runtime: Runtime, settings: Settings): Promise<Job[]> {
+/** The groups of the tables that the run includes. A table whose only partners are excluded is excluded with them. */
+function includedGroups(lists: Lists, options: RunOptions) {
+  const isExcluded = ({ names }: Listed) =>
+    options.excludeTables.some((pattern) => names.some((name) => fits(pattern, name)));
+  const among = (isIn: (table: Listed) => boolean) =>
+    groupTables(
+      lists.map((list) => list.filter((table) => table.isWanted && !table.isView && isIn(table))),
+      { ...options, isOneTable },
+    );
+  const [all, { groups }] = [among(() => true), among((table) => !isExcluded(table))];
+  const partnersOfExcluded = new Set(
+    all.groups.flatMap(({ sides }) =>
+      sides.some((tables) => tables.length > 0 && tables.every(isExcluded)) ? sides.flat() : [],
+    ),
+  );
+  return {
+    groups: groups.filter(({ sides }) => !sides.flat().every((table) => partnersOfExcluded.has(table))),
+    unused: all.unused,
+  };
+}
+
+/** Shards go by the name of the one table that they stand against, unless a table of the first source has it. */
+function nameOf({ sides, error }: Group<Listed>, firsts: readonly Listed[]): string {
+  const own = at(sides, 0);
+  const whole = own.length > 1 && !error ? sides.find((tables) => tables.length === 1)?.[0] : undefined;
+  const isFree = whole && !firsts.some((first) => first.name === whole.name && !own.includes(first));
+  return isFree ? whole.name : listNames(namesOf(own), 3);
+}
+
+/** For each table of the first source, the sentence on the partners that only `--match-names loose` would find. */
+function looseAdvice(lists: Lists, options: RunOptions): Map<Listed, string> {
+  const { groups } = includedGroups(lists, { ...options, matchNames: "loose" });
+  return new Map(
+    groups
+      .filter((group) => isPaired(group) && !group.error)
+      .flatMap(({ sides: [firsts = [], ...others] }) => {
+        const partners = listNames([...new Set(namesOf(others.flat()))], 3);
+        return firsts.map((first) => [first, ` --match-names loose would pair it with ${partners}.`] as const);
+      }),
+  );
+}
+
+/** A job for each table that a run's patterns and folders stand for, and the views that `--tables-only` left out. */
+export async function pairTables(runtime: Runtime, settings: Settings): Promise<{ jobs: Job[]; views: string[] }> {
   const request = parseRequest(settings);
-  const { excludeTables } = request.options;
+  const { options } = request;
   const lists = await listSides(runtime, request);
-  const isIncluded = ({ names, isWanted }: Listed) =>
-    isWanted && !excludeTables.some((pattern) => names.some((name) => fits(pattern, name)));
-  const firsts = at(lists, 0).filter(isIncluded);
-  if (firsts.length === 0) throw usage("--exclude-tables leaves no table to compare.", "Exclude fewer.");
+  const { groups, unused } = includedGroups(lists, options);
+  const ofFirst = groups.filter(({ sides }) => at(sides, 0).length > 0);
+  if (ofFirst.length === 0) {
+    const flag = options.excludeTables.length > 0 ? "--exclude-tables" : "--tables-only";
+    throw usage(`${flag} leaves no table to compare.`, "Exclude fewer.");
+  }
+  const advice = ofFirst.every(isPaired) ? undefined : looseAdvice(lists, options);
   const taken = new Set<Listed>();
 
-  function locate(table: Listed, entries: readonly Settings[], side: number): Settings | undefined {
-    const list = at(lists, side);
-    const rename = renameOf(entries, side);
+  function locate(paired: readonly Listed[], rename: Settings | undefined, side: number): Settings[] {
     const path =
       typeof rename?.table === "string" && !rename.table.startsWith("(") ? splitPath(rename.table) : undefined;
-    const isFree = ({ name, isWanted }: Listed) =>
-      path || (isWanted && (name === table.name || !firsts.some((first) => first.name === name)));
-    const found = matchName(path?.at(-1) ?? table.name, list.filter(isFree), ({ name }) => name);
-    if (found) taken.add(found);
-    return rename && path?.length !== 1 ? rename : found?.location;
+    const found = path ? [matchName(at(path, -1), at(lists, side), ({ name }) => name) ?? []].flat() : paired;
+    for (const table of found) taken.add(table);
+    return rename && path?.length !== 1 ? [rename] : found.map(({ location }) => location);
   }
 
-  const jobs = firsts.map((table): Job => {
-    const { name } = table;
-    const entries = entriesFor(settings, table.names);
+  const names = ofFirst.map((group) => nameOf(group, at(lists, 0)));
+  const jobs = ofFirst.map(({ sides, error }, index): Job => {
+    const name = at(names, index);
+    const entries = entriesFor(settings, [name, ...at(sides, 0).flatMap((table) => table.names)]);
     try {
-      const locations = lists.map((_, side) => locate(table, entries, side));
-      const own = tableRequest(
-        settings,
-        entries,
-        locations.map((location) => location ?? {}),
-      );
-      const lacking = request.sources.filter((_, side) => !locations[side]).map((source) => source.name);
+      const locations = sides.map((paired, side) => locate(paired, renameOf(entries, side), side));
+      if (error && locations.some((found) => found.length > 1)) throw error;
+      const own = tableRequest(settings, entries, locations);
+      const lacking = request.sources.filter((_, side) => at(locations, side).length === 0).map(({ name }) => name);
       if (lacking.length === 0) return { name, request: own };
+      const hint = advice?.get(at(at(sides, 0), 0)) ?? "";
       return decideUncompared<Uncompared>(
-        { name, result: "missing", error: `It is not in ${listNames(lacking)}.` },
+        { name, result: "missing", error: `It is not in ${listNames(lacking)}.${hint}` },
         own.options,
       );
-    } catch (error) {
+    } catch (thrown) {
       // A mistake in the settings is not one table's.
-      if (hasCode(error, "USAGE")) throw error;
-      return failedTable(runtime, name, error);
+      if (hasCode(thrown, "USAGE")) throw thrown;
+      return failedTable(runtime, name, thrown);
     }
   });
-  const others = lists.slice(1).flatMap((list) => list.filter((table) => isIncluded(table) && !taken.has(table)));
-  const fresh = new Set(others.map(({ name }) => name));
+  const isFirsts = (table: Listed) =>
+    ofFirst.some(({ sides }) => at(sides, 0).some((first) => isOneTable(first, table)));
+  const others = groups
+    .flatMap(({ sides }) => sides.slice(1).flat())
+    .filter((table) => !taken.has(table) && !isFirsts(table));
+  // A table of the first source may have that name, and another partner.
+  const fresh = new Set(namesOf(others).map((name) => (names.includes(name) ? `${name} (new)` : name)));
   for (const pattern of Object.keys(settings.tables ?? {})) {
-    if (at(lists, 0).some(({ names }) => names.some((name) => fits(pattern, name)))) continue;
+    if ([...names, ...at(lists, 0).flatMap((table) => table.names)].some((name) => fits(pattern, name))) continue;
     runtime.log(
       "notice",
       `The settings for the tables "${pattern}" were not used: no table of the first source matches.`,
     );
   }
-  return [...jobs, ...[...fresh].map((name): Job => ({ name, result: "new" }))];
+  for (const { left, right } of unused) runtime.log("notice", `--map-table ${left}=${right} paired no tables.`);
+  return {
+    jobs: [...jobs, ...[...fresh].map((name): Job => ({ name, result: "new" }))],
+    views: namesOf(lists.flat().filter(({ isWanted, isView }) => isWanted && isView)),
+  };
 }

@@ -4,6 +4,7 @@ import { checkCombination } from "../../../conf/combinations.js";
 import { parseRequest, type Request, type RunOptions, type Settings } from "../../../conf/request.js";
 import { hasPattern, type Run } from "../../../conf/tables.js";
 import type { RunResult } from "../../model/result.js";
+import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { namedColumns, unmatched } from "../../source/applicable.js";
 import { openSides } from "../../source/open.js";
@@ -31,18 +32,19 @@ async function refuseUnknownColumns(runtime: Runtime, options: RunOptions, jobs:
   });
 }
 
-async function jobsOfRun(runtime: Runtime, { name, settings }: Run, request: Request): Promise<Job[]> {
+async function jobsOfRun(runtime: Runtime, { name, settings }: Run, request: Request, views: string[]): Promise<Job[]> {
   if (name !== undefined && !hasPattern(request)) return [{ name, request }];
   checkCombination({ options: request.options, isPattern: true });
-  const jobs = await pairTables(runtime, settings);
+  const { jobs, views: leftOut } = await pairTables(runtime, settings);
+  views.push(...leftOut);
   await refuseUnknownColumns(runtime, request.options, jobs);
   return name === undefined ? jobs : jobs.map((job) => ({ ...job, name: `${name}/${job.name}` }));
 }
 
-/** Every table of these runs. Among several runs, one whose tables cannot be listed is a failed entry. */
-export async function jobsOf(runtime: Runtime, runs: readonly Run[]): Promise<Job[]> {
+/** Every table of these runs. Among several runs, one whose tables cannot be listed is a failed entry. `views` gains those left out. */
+export async function jobsOf(runtime: Runtime, runs: readonly Run[], views: string[] = []): Promise<Job[]> {
   const jobs = runs.map((run) =>
-    jobsOfRun(runtime, run, parseRequest(run.settings)).catch((error): Job[] => {
+    jobsOfRun(runtime, run, parseRequest(run.settings), views).catch((error): Job[] => {
       if (run.name === undefined) throw error;
       return [failedTable(runtime, run.name, error)];
     }),
@@ -54,13 +56,21 @@ export async function jobsOf(runtime: Runtime, runs: readonly Run[]): Promise<Jo
 export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: RunHooks): Promise<RunResult> {
   const described = runs.map(({ name, settings }) => ({ name, tables: settings.tables, ...parseRequest(settings) }));
   const sources = described.flatMap((run) => run.sources);
-  const excluded = [...new Set(described.flatMap((run) => run.options.excludeTables))];
   // Queries are logged without their literals if any table has a masked column.
   const ofTables = runs.flatMap(({ settings }) => Object.values((settings.tables ?? {}) as Record<string, Settings>));
   const mask = [...described.map((run) => run.options), ...ofTables].flatMap((own) => own?.mask ?? []).map(String);
   const sourceCount = Math.max(...described.map((run) => run.sources.length));
   return findAndReport({ options: { ...options, mask }, sources, sourceCount }, hooks, async (runtime, keepsAll) => {
-    const jobs = await jobsOf(runtime, runs);
+    const views: string[] = [];
+    const jobs = await jobsOf(runtime, runs, views);
+    const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...views])];
+    checkCombination({
+      options,
+      formats: targetsOf(options, hooks.terminal)
+        .concat(hooks.target ?? [])
+        .map(({ format }) => format),
+      shardedTarget: jobs.find((job) => "request" in job && job.request.sources[1]?.shards)?.name,
+    });
     const tables = jobs.filter((job) => "request" in job || job.result === "error").length;
     const comparer = await openComparer(runtime, described, tables, keepsAll);
     const found = await compareMany(runtime, jobs, (job) => comparer.compare(job));
