@@ -1,6 +1,7 @@
 import type { Dialect } from "./dialect.js";
 import type { Stored } from "./files/identical/stored.js";
 import type { Column } from "./kinds.js";
+import type { FindReplication } from "./replication.js";
 import type { Sql } from "./sql.js";
 
 /** Every value leaves an engine as text: drivers round big integers and cut timestamps. */
@@ -68,6 +69,7 @@ export type GapKind =
   | "skipped_lines"
   | "resumed"
   | "moving_rows"
+  | "replica_lag"
   | "new_table"
   | "selection"
   | "uneven_shards"
@@ -232,6 +234,8 @@ export interface Connection {
   session(): Promise<Session>;
   /** For up to so many sessions. Rejects if a table no longer matches its `signature`. */
   snapshot?(tables: readonly Table[], sessions: number, signal: AbortSignal): Promise<Snapshot>;
+  /** For `--sync` and `--max-lag`. */
+  readonly findReplication?: FindReplication;
   /** Never rejects, and leaves no handle open. */
   close(): Promise<void>;
 }

@@ -49,6 +49,10 @@ const REFUSED: readonly [problem: (run: Facts) => string | false | undefined, re
     "Name that column with -t, as in: -t updated_at.",
   ],
   [
+    ({ sync, recheck }) => sync !== undefined && recheck !== undefined && "--sync and --recheck are two ways to wait.",
+    "Keep --sync for a replica, or --recheck for any other copy.",
+  ],
+  [
     ({ includeUnchanged, limit }) =>
       includeUnchanged && limit !== undefined && "--limit stops before it is known which rows are unchanged.",
     "Leave out --limit or --include-unchanged.",
@@ -112,6 +116,7 @@ const TEXT_RULES = ["ignoreCase", "trim", "emptyAsNull"] as const;
 /** These get a warning and not an error, since scripts and `run.default` give one set of options to many runs. */
 const IGNORED: readonly [names: readonly Name[], when: (run: Facts) => unknown, reason: string][] = [
   [[...FOR_ROWS, ...BISECTION, ...TOLERANCES], comparesNoRows, "in a mode that compares no rows"],
+  [["sync", "maxLag", "rowsPerSecond"], comparesNoRows, "in a mode that compares no rows"],
   [["sample"], ({ mode }) => mode === "schema", "in --mode schema"],
   [TEXT_RULES, ({ mode, sanityCheck }) => mode === "schema" && !sanityCheck, "in --mode schema"],
   [["threshold"], ({ mode }) => mode === "rows" || mode === "schema", "without --mode stats or full"],

@@ -103,6 +103,18 @@ export const LIVE_OPTIONS = {
     group: "live",
     help: "Wait this long, then look again at the keys that differ",
   }),
+  sync: value(duration.optional(), {
+    group: "live",
+    help: "Wait up to this long for a replica to reach the source's position, then look again",
+  }),
+  maxLag: value(duration.optional(), {
+    group: "live",
+    help: "Pause the scan while a replica is further behind than this",
+  }),
+  rowsPerSecond: value(count(1).optional(), {
+    group: "live",
+    help: "Read no more rows than this from each side, over all tables, in short snapshots",
+  }),
   sample: value(count(1).optional(), {
     group: "rows",
     common: true,

@@ -13,6 +13,7 @@ import { sql } from "../sql.js";
 import { connectPooled, type Driver } from "../transactions.js";
 import { describe, listTables } from "./catalog.js";
 import { dialectFor, mysql } from "./dialect.js";
+import { findReplication } from "./replication.js";
 import { type Outcome, readRows, spoolRows } from "./results.js";
 import { clientConfigs } from "./settings.js";
 import { openSnapshot } from "./snapshot.js";
@@ -104,6 +105,7 @@ function connectWith(engine: string, config: ConnectionOptions, context: Context
       dialect: { ...dialectFor(String(version)), maxTextBytes: Number(packetBytes) },
       session: async () => server.begin().session,
       snapshot: (tables, sessions, signal) => openSnapshot(server, tables, sessions, signal),
+      findReplication,
     };
   });
 }

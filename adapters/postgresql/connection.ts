@@ -8,6 +8,7 @@ import { type Catalog, connectPooled, type Driver, type Server } from "../transa
 import { describe, listTables } from "./catalog.js";
 import { dialectFor, postgresql } from "./dialect.js";
 import { type BackendKey, cancelQuery, connectErrorCode, queryErrorCode } from "./protocol.js";
+import { findReplication } from "./replication.js";
 import { type Config, clientConfigs } from "./settings.js";
 import { checkedSession, openSnapshot } from "./snapshot.js";
 import { withUncheckedText } from "./unchecked-text.js";
@@ -65,6 +66,7 @@ const POSTGRESQL: Flavour = {
       dialect: encoding === "SQL_ASCII" ? withUncheckedText(dialect) : dialect,
       session: async () => checkedSession(server, server.begin()),
       snapshot: (tables, sessions, signal) => openSnapshot(server, tables, mayExport === "t" ? sessions : 1, signal),
+      findReplication,
     };
   },
 };

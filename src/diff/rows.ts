@@ -1,6 +1,5 @@
-import { setTimeout as delay } from "node:timers/promises";
+import type { RunOptions } from "../../conf/request.js";
 import type { SourceLedger } from "../model/ledger.js";
-import { counted } from "../model/words.js";
 import { allFinished } from "../runtime/link.js";
 import type { Workspace } from "../runtime/workspace.js";
 import { assertUnchanged } from "../source/side.js";
@@ -25,56 +24,65 @@ export interface RowDiff extends Judgement {
   readonly firstPass?: Judgement["differences"];
 }
 
-export interface RowOptions extends Search {
-  /** Seconds to wait before a second look. */
-  readonly recheck?: number;
-}
+export interface RowOptions extends Search, Pick<RunOptions, "recheck" | "sync" | "maxLag" | "rowsPerSecond"> {}
 
 type Step = (found: Judgement) => Promise<Judgement>;
 
+/** What the options for live tables need. Finding the replicas comes first, so that a wrong pair costs no scan. */
+async function liveParts(workspace: Workspace, { sides }: Plan, { sync, maxLag, rowsPerSecond }: RowOptions) {
+  const replicas =
+    (sync ?? maxLag) === undefined
+      ? undefined
+      : await (await import("./live/replicas.js")).Replicas.of(workspace, sides);
+  if ((rowsPerSecond ?? maxLag) === undefined) return { replicas };
+  const lag = replicas && maxLag !== undefined ? { replicas, most: maxLag } : undefined;
+  return { replicas, paced: (await import("./live/paced.js")).pacedBy(workspace, rowsPerSecond, lag) };
+}
+
 /** What is done with the differences of the first look, in order. */
-function laterSteps(workspace: Workspace, { whole, isRecent, maySplitKeys }: Selection, options: RowOptions): Step[] {
-  const { recheck, algorithm, bisectionFactor, bisectionThreshold } = options;
-  const look = (found: Judgement, hasWaited: boolean) =>
-    lookAgain(workspace, whole, found, { algorithm, bisectionFactor, bisectionThreshold, hasWaited });
+function laterSteps(
+  workspace: Workspace,
+  { whole, isRecent, maySplitKeys }: Selection,
+  { recheck, sync, algorithm, bisectionFactor, bisectionThreshold }: RowOptions,
+  { replicas, paced }: Awaited<ReturnType<typeof liveParts>>,
+): Step[] {
+  const looking = { algorithm, bisectionFactor, bisectionThreshold, paced };
   const setAside: Step = (found) => setAsideRecent(workspace.scratch, whole, isRecent ?? [], found);
   // A stale copy lies outside the window of ages, so its row looks removed until it is sought among all rows.
   const seekPartners: Step = async (found) => {
     const isSettled =
       !whole.sides.some((_, side) => mayHaveDuplicates(whole, side)) &&
       differencesIn(found.tally) === found.tally.changed;
-    return isSettled ? found : look(found, false);
+    return isSettled ? found : lookAgain(workspace, whole, found, looking);
   };
-  const waitAndLook =
-    (seconds: number): Step =>
-    async (found) => {
-      if (differencesIn(found.tally) === 0) return found;
-      workspace.log(
-        "info",
-        `Looking again at ${counted(differencesIn(found.tally), "differing row")} in ${seconds} s.`,
-      );
-      const { signal } = workspace;
-      await delay(Math.min(seconds * 1000, 2 ** 31 - 1), undefined, { signal }).catch(() => signal.throwIfAborted());
-      return setAside(await look(found, true));
-    };
+  const waitAndLook: Step = async (found) => {
+    const { afterCatchingUp, afterDelay } = await import("./live/settle.js");
+    return setAside(
+      replicas && sync !== undefined
+        ? await afterCatchingUp(workspace, whole, found, looking, replicas, sync)
+        : await afterDelay(workspace, whole, found, looking, recheck ?? 0),
+    );
+  };
   return [
     ...(maySplitKeys ? [seekPartners] : []),
     ...(isRecent ? [setAside] : []),
-    ...(recheck === undefined ? [] : [waitAndLook(recheck)]),
+    ...((recheck ?? sync) === undefined ? [] : [waitAndLook]),
   ];
 }
 
 /** Compares the selected rows, and accounts for all of them. */
 export async function diffRows(workspace: Workspace, selection: Selection, options: RowOptions): Promise<RowDiff> {
   const { plan } = selection;
-  const steps = laterSteps(workspace, selection, options);
+  const live = await liveParts(workspace, plan, options);
+  const steps = laterSteps(workspace, selection, options, live);
   const counting = allFinished(plan.sides.map(async (side) => side.countStored(workspace.signal)));
   counting.catch(() => {}); // the reader's own error says more
   // Later steps need every difference, and those that pass must not use up the limit.
-  const search = steps.length > 0 ? { ...options, limit: undefined, keep: Infinity } : options;
+  const unpaced = steps.length > 0 ? { ...options, limit: undefined, keep: Infinity } : options;
+  const search = live.paced?.(plan, unpaced) ?? unpaced;
   const find = (rows: Plan, settled?: Evidence) => findDifferences(workspace, rows, search, settled);
   // Slices that were kept for a later run are slices of the whole tables.
-  const first = await (leavesChoice(options) && !options.adapt ? withoutCommonRows(workspace, plan, find) : find(plan));
+  const first = await (leavesChoice(search) && !search.adapt ? withoutCommonRows(workspace, plan, find) : find(plan));
   assertUnchanged(plan.sides);
   const witnesses = await counting;
   ledgerOf(plan, first, witnesses); // throws if rows were lost

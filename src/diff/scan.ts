@@ -16,14 +16,35 @@ import type { Strategy } from "./strategy.js";
 const MOST_HALVINGS = 8;
 const ENOUGH = Symbol("enough differences");
 
-interface Task {
+export interface Task {
   readonly slice: Slice;
   readonly halvings: number;
 }
 
 const isWhole = ({ slice }: Task) => slice.region.length === 0;
-const isReadOnly = ({ link: { connection } }: Side) => connection.inProcess && !connection.isRemote;
+export const isReadOnly = ({ link: { connection } }: Side) => connection.inProcess && !connection.isRemote;
 const hasSnapshots = ({ link, table }: Side) => link.connection.snapshot !== undefined && !table.lacksSnapshots;
+
+/** A strategy that works through its slices in a way of its own. */
+export interface ScanningStrategy extends Strategy {
+  scan?(monitor: Monitor, strategy: Strategy, newJudge: () => Judge): Promise<Judgement>;
+}
+
+/** What to try in place of a slice that failed. Throws the error if there is nothing. */
+export async function replacementsFor(
+  monitor: Monitor,
+  plan: Plan,
+  strategy: Strategy,
+  { slice, halvings }: Task,
+  error: unknown,
+): Promise<Task[]> {
+  const isTooSlow = hasCode(error, "STATEMENT_TIMEOUT") && halvings < MOST_HALVINGS;
+  const halves = isTooSlow ? await halve(plan, slice) : [];
+  if (halves.length > 0) monitor.log("info", "The server timed a query out, so its slice is cut in two.");
+  const instead = halves.length > 0 ? halves : [strategy.recover?.(slice, error) ?? []].flat();
+  if (instead.length === 0) throw error;
+  return instead.map((part) => ({ slice: part, halvings: halvings + 1 }));
+}
 
 /**
  * One pass over the slices. It takes one round, in one snapshot per link, unless every worker loses its connection
@@ -124,15 +145,10 @@ class Scan {
     if (this.judge.hasEnough && this.#unfinished > 0) throw ENOUGH;
   }
 
-  /** What to try in place of a slice that failed. Throws the error if there is nothing. */
-  async #replace({ slice, halvings }: Task, error: unknown): Promise<Task[]> {
-    const isTooSlow = hasCode(error, "STATEMENT_TIMEOUT") && halvings < MOST_HALVINGS;
-    const halves = isTooSlow ? await halve(this.plan, slice) : [];
-    if (halves.length > 0) this.monitor.log("info", "The server timed a query out, so its slice is cut in two.");
-    const instead = halves.length > 0 ? halves : [this.strategy.recover?.(slice, error) ?? []].flat();
-    if (instead.length === 0) throw error;
+  async #replace(task: Task, error: unknown): Promise<Task[]> {
+    const instead = await replacementsFor(this.monitor, this.plan, this.strategy, task, error);
     this.#unfinished += instead.length - 1;
-    return instead.map((part) => ({ slice: part, halvings: halvings + 1 }));
+    return instead;
   }
 
   async #count(read: Read): Promise<void> {
@@ -172,9 +188,11 @@ const movingRows = ({ name }: Side): Gap => ({
 export async function workThrough(
   monitor: Monitor,
   plan: Plan,
-  strategy: Strategy,
+  strategy: ScanningStrategy,
   newJudge: () => Judge,
 ): Promise<Judgement> {
+  if (strategy.scan) return strategy.scan(monitor, strategy, newJudge);
+
   async function pass(chosen: Strategy, suspects: readonly Side[] = []) {
     const judge = newJudge();
     if (chosen.settled) await judge.accept(chosen.settled);

@@ -30,6 +30,7 @@ const GAP_WORDS: Record<GapKind, string> = {
   skipped_lines: "lines were skipped",
   resumed: "results of an earlier attempt were reused",
   moving_rows: "rows may have moved while they were read",
+  replica_lag: "a replica did not catch up",
   new_table: "new tables were not compared",
   selection: "some models may have been missed",
   structure: "structure was not compared",

@@ -40,7 +40,7 @@ export interface RowCounts {
   added: number;
   changed: number;
   unchanged: number;
-  /** With `--min-age` or `--recheck`: keys that differ, but may only be on their way. No other count holds them. */
+  /** With `--min-age`, `--recheck` or `--sync`: keys that differ, but may only be on their way. No other count holds them. */
   pending?: number;
   /** False when only part of the rows was compared. */
   complete: boolean;

@@ -154,6 +154,13 @@ const OPTIONS: Record<string, Option> = {
     },
   },
   recheck: setting(0.15, "recheck", ["0s", "0.001s"]),
+  // A tenth of a second's rows make a slice, so these give a few slices and hardly any wait.
+  "rows per second": {
+    chance: 0.12,
+    apply({ options, data: { sides } }, random) {
+      options.rowsPerSecond = Math.max(20, ...sides.map(({ rows }) => rows.length)) * random.pick([2, 3, 5, 1000]);
+    },
+  },
   columns: {
     chance: 0.12,
     apply(run, random) {

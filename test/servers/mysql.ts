@@ -25,7 +25,12 @@ export async function startMysql({ settings, files = {} }: ServerOptions = {}): 
   const data = mkdtempSync(join(tmpdir(), "datadiff-mysql-"));
   const port = await freePort();
   const socket = join(data, "mysql.sock");
-  const base = ["--no-defaults", `--datadir=${data}`, "--skip-log-bin", ...(isRoot ? ["--user=root"] : [])];
+  const base = [
+    "--no-defaults",
+    `--datadir=${data}`,
+    ...(settings?.["log-bin"] ? [] : ["--skip-log-bin"]),
+    ...(isRoot ? ["--user=root"] : []),
+  ];
   const args = Object.entries({ ...SETTINGS, port, socket, ...settings }).map(([name, value]) => `--${name}=${value}`);
   // Through the socket, which a server that demands TLS still lets in.
   const ready = () => onMysql(`mysql://root@localhost/mysql?socketPath=${socket}`, "select 1");

@@ -4,8 +4,10 @@ import type { Scratch } from "../../runtime/scratch.js";
 import { fetchRegion } from "../fetch.js";
 import { type Judgement, withPending } from "../judge/judgement.js";
 import { loadSide, sideTable } from "../judge/load.js";
+import { differencesIn } from "../judge/tally.js";
 import type { Plan } from "../plan/plan.js";
 import { filtered } from "./key-filter.js";
+import { narrowedTo } from "./second-look.js";
 
 /** Makes the differing keys that are too recent on any side pending. They are read after the rows, so none can slip between. */
 export async function setAsideRecent(
@@ -14,10 +16,12 @@ export async function setAsideRecent(
   isRecent: readonly (Sql | undefined)[],
   found: Judgement,
 ): Promise<Judgement> {
-  if (!found.differences.verdicts || !isRecent.some(Boolean)) return found;
+  const { verdicts } = found.differences;
+  if (!verdicts || differencesIn(found.tally) === 0 || !isRecent.some(Boolean)) return found;
   // A row that has just left a filter is as recent as any, provided that its key cannot be another row's.
   const sides = plan.sides.map((side, index) => (plan.provenUnique[index] ? { ...side, filters: [] } : side));
-  const keys = filtered({ ...plan, sides, columns: plan.identity }, (side) => [isRecent[side] ?? sql`1 = 0`]);
+  const { plan: listed } = await narrowedTo({ ...plan, sides }, found.differences, verdicts);
+  const keys = filtered({ ...listed, columns: plan.identity }, (side) => [isRecent[side] ?? sql`1 = 0`]);
   const links = sides.map(({ link }) => link);
   const fetched = await withReaders(links, (readers) => fetchRegion({ plan: keys, axis: undefined }, readers, []));
   return scratch.session(async (run) => {

@@ -60,7 +60,7 @@ export function describeLoosening(options: RunOptions): string[] {
     ...options.map.map(({ left, right }) => `--map ${left}=${right}`),
     ...(options.matchNames === "loose" ? ["--match-names loose"] : []),
     ...(options.autoIntersect ? ["--auto-intersect"] : []),
-    ...(["minAge", "maxAge", "recheck"] as const).flatMap((option) =>
+    ...(["minAge", "maxAge", "recheck", "sync"] as const).flatMap((option) =>
       options[option] === undefined ? [] : `--${flagName(option)} ${options[option]}s`,
     ),
   ];

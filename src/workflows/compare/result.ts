@@ -114,7 +114,8 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
   const list = async (differences: Differences | undefined) =>
     ((await differences?.first(options.summary ? 0 : options.samples)) ?? []).map((one) => toDifference(plan, one));
   const patterns = await diff?.differences.patterns(options.topN);
-  const isLive = diff && [options.minAge, options.maxAge, options.recheck].some((age) => age !== undefined);
+  const isLive =
+    diff && [options.minAge, options.maxAge, options.recheck, options.sync].some((age) => age !== undefined);
   const pending = diff?.pending?.rows ?? 0;
   const asNumbers = columns.filter((_, index) => tally.respelled[index]).map(({ name }) => name);
   const respelled = `In ${listNames(asNumbers)}, numbers such as 1.5 and 1.50 were taken as equal. --as-text compares their spelling.`;

@@ -8,7 +8,7 @@ import { withoutSecrets } from "../../runtime/secrets.js";
 /** Options that change no result, and so may differ from one attempt to the next. */
 const INCIDENTAL = [
   ...["resume", "output", "json", "out", "verbose", "debug", "failOn", "maxDifferences"],
-  ...["threads", "timeout", "connectTimeout", "memoryLimit", "tempDir", "maxBytesBilled"],
+  ...["threads", "timeout", "connectTimeout", "memoryLimit", "tempDir", "maxBytesBilled", "rowsPerSecond", "maxLag"],
 ];
 
 /** The defaults that are in the digests of sources that 0.1.0 wrote. This list never grows. */

@@ -1,9 +1,9 @@
-import pLimit from "p-limit";
 import type { Outcome } from "../../diff/outcome.js";
 import type { Result, RunResult, TableResult, Uncompared } from "../../model/result.js";
 import { decideRun, decideUncompared } from "../../model/verdict.js";
 import type { ReportInput } from "../../output/report/listing.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { takingTurns } from "../../runtime/turns.js";
 import type { NamedRequest } from "../resume/comparer.js";
 
 /** Connection pools limit the load. Several tables at once keep them busy while another is planned or judged. */
@@ -34,7 +34,7 @@ export async function compareMany(
   jobs: readonly Job[],
   compareOne: CompareOne,
 ): Promise<RunReportInput> {
-  const turn = pLimit(Math.max(LEAST_TABLES_AT_ONCE, runtime.options.threads ?? 0));
+  const turn = takingTurns(Math.max(LEAST_TABLES_AT_ONCE, runtime.options.threads ?? 0));
   const total = jobs.filter((job) => "request" in job).length;
   let done = 0;
 

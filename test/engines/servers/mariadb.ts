@@ -44,7 +44,8 @@ async function unpack(): Promise<string> {
 const uriAt = (address: string) => `mariadb://root@${address}/mysql`;
 const ready = (uri: string) => onMysql(uri, "select 1");
 
-const startMariadb = (): Promise<Server> =>
+/** `settings` are further arguments of the server. */
+export const startMariadb = (settings: readonly string[] = []): Promise<Server> =>
   inFolder(async (folder) => {
     const [installed] = installedCopies("mariadbd", ["/usr/sbin"]);
     const base = installed ? dirname(dirname(installed)) : await unpack();
@@ -71,7 +72,7 @@ const startMariadb = (): Promise<Server> =>
       `--bind-address=${LOOPBACK}`,
       ...(isRoot ? ["--user=root"] : []),
     ];
-    const daemon = await startDaemon(installed ?? join(base, "sbin", "mariadbd"), [...common, ...own], {
+    const daemon = await startDaemon(installed ?? join(base, "sbin", "mariadbd"), [...common, ...own, ...settings], {
       env,
       ready: () => ready(uri),
     });

@@ -1,0 +1,140 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Row } from "../../../adapters/contract.js";
+import { at } from "../../../adapters/errors.js";
+import { sql } from "../../../adapters/sql.js";
+import type { Gap } from "../../model/ledger.js";
+import { applySteps, canonicalSteps } from "../../model/values/codec.js";
+import { allFinished } from "../../runtime/link.js";
+import { rowsOf } from "../../source/side.js";
+import { numbered } from "../fetch.js";
+import type { Plan } from "../plan/plan.js";
+import { columnText } from "../plan/spelling.js";
+import { now } from "./pause.js";
+import { aspectsOf, ENOUGH_LOOKS, Trail, type Version } from "./trail.js";
+
+/** Even where each look waits long for a replica. */
+const FEWEST_LOOKS = 3;
+/** A list of keys may let other rows through. With more than this, looks are not short. */
+const MOST_ROWS = 5000;
+
+/** A differing key that no side holds twice. */
+export interface Suspect {
+  readonly id: string;
+  /** The source's row when the key was first seen to differ. */
+  readonly first: Row | null;
+  /** Each side's row when it was last judged. */
+  readonly last: readonly (Row | null)[];
+}
+
+/** How a replica is given time between two looks. */
+export interface Waiting {
+  /** The replica was waited for by its position, so it is past whatever the source showed before. */
+  readonly isExact: boolean;
+  /** For how many seconds and looks a busy row is followed. */
+  readonly seconds: number;
+  readonly mostLooks: number;
+  /** Gives a gap for each replica that stays behind. */
+  wait(look: number, meanwhile: () => Promise<void>): Promise<Gap[]>;
+}
+
+/** The ids of the suspects, by what became of them. Any that is in no list could not be followed. */
+export interface Followed {
+  readonly confirmed: string[];
+  readonly wrong: string[];
+  readonly busy: string[];
+  readonly gaps: Gap[];
+  readonly rowsFetched: number;
+}
+
+interface Case extends Suspect {
+  /** The source's versions, oldest first. */
+  readonly versions: Version[];
+  /** Where in them a replica may still be. */
+  earliest: number;
+  readonly trails: Trail[];
+  /** Some side has shown another row than the judge saw. */
+  hasChanged: boolean;
+}
+
+/** Looks at a few keys again and again, until each replica has shown a version of the source's, or a cell is proved wrong. */
+export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: Waiting): Promise<Followed> {
+  const steps = plan.sides.map((_, side) => plan.columns.map((column) => canonicalSteps(column, side)));
+  const canonical = (row: Row | null, side: number) =>
+    row?.map((cell, column) => applySteps(at(at(steps, side), column), cell)) ?? null;
+  const keyOf = (version: Version) => JSON.stringify(version?.slice(0, plan.key.length));
+  const replicas = [...plan.sides.keys()].slice(1);
+  const aspects = replicas.map((side) => aspectsOf(plan.columns, side));
+  const open = new Map(
+    suspects.map((suspect): [string, Case] => {
+      const last = suspect.last.map(canonical);
+      const versions = [canonical(suspect.first, 0), last[0] ?? null];
+      const trails = aspects.map((own) => new Trail(own));
+      return [
+        keyOf(last.find(Boolean) ?? null),
+        { ...suspect, last, versions, trails, earliest: 0, hasChanged: false },
+      ];
+    }),
+  );
+  const found = { confirmed: [] as string[], wrong: [] as string[], busy: [] as string[], rowsFetched: 0 };
+
+  async function read(index: number): Promise<Map<string, Version>> {
+    const side = at(plan.sides, index);
+    const cells = numbered(plan.columns.map((column) => columnText(plan, column, index)));
+    const rows = await side.link.rows(side.dialect.limit(sql`select ${cells} ${rowsOf(side)}`, MOST_ROWS));
+    found.rowsFetched += rows.length;
+    if (rows.length === MOST_ROWS) open.clear();
+    const versions = new Map<string, Version>();
+    for (const version of rows.map((row) => canonical(row, index))) {
+      if (versions.has(keyOf(version))) open.delete(keyOf(version));
+      versions.set(keyOf(version), version);
+    }
+    for (const [key, one] of open) one.hasChanged ||= !isDeepStrictEqual(versions.get(key) ?? null, one.last[index]);
+    return versions;
+  }
+
+  async function readSource(): Promise<void> {
+    const seen = await read(0);
+    for (const [key, { versions }] of open) {
+      const version = seen.get(key) ?? null;
+      if (!isDeepStrictEqual(version, versions.at(-1))) versions.push(version);
+    }
+  }
+
+  function close(outcomeOf: (one: Case) => string[] | false) {
+    for (const [key, one] of open) {
+      const outcome = outcomeOf(one);
+      if (!outcome) continue;
+      outcome.push(one.id);
+      open.delete(key);
+    }
+  }
+
+  const end = now() + waiting.seconds;
+  let looks = 0;
+  while (open.size > 0 && looks < waiting.mostLooks && (looks < FEWEST_LOOKS || now() < end)) {
+    await readSource();
+    if (waiting.isExact) for (const one of open.values()) one.earliest = one.versions.length - 1;
+    const gaps = await waiting.wait(looks, readSource);
+    if (gaps.length > 0) {
+      close(() => found.busy);
+      return { ...found, gaps };
+    }
+    // The source is read at the same time, for the best chance of one version, and after, to be past the replicas.
+    const [seen] = await Promise.all([allFinished(replicas.map(read)), readSource()]);
+    await readSource();
+    looks += 1;
+    for (const [key, { trails, versions, earliest }] of open) {
+      for (const [place, trail] of trails.entries())
+        trail.add(at(seen, place).get(key) ?? null, versions.slice(earliest));
+    }
+    close(({ trails, hasChanged }) => {
+      // Each replica may be near the source, and yet too far from another. The judge has seen that.
+      if (trails.every(({ isConfirmed }) => isConfirmed)) return hasChanged ? found.confirmed : found.wrong;
+      return trails.some((trail) => trail.isWrongAt(ENOUGH_LOOKS)) && found.wrong;
+    });
+  }
+  close(({ trails, versions }) =>
+    trails.some((trail) => trail.isWrongAt(looks) || trail.isAdrift(versions, looks)) ? found.wrong : found.busy,
+  );
+  return { ...found, gaps: [] };
+}

@@ -1,0 +1,109 @@
+import type { Row } from "../../../adapters/contract.js";
+import { at } from "../../../adapters/errors.js";
+import type { PlannedColumn } from "../../model/shape.js";
+import { nearness } from "../../model/values/near.js";
+
+/** A key's row at one moment, in canonical texts; null if there was none. */
+export type Version = Row | null;
+
+/** So many looks that disagree are no accident, even of a flag that flips all the time. */
+export const ENOUGH_LOOKS = 8;
+/** A cell that has had so many values is on the move, and has not just been set once. */
+const MANY_VALUES = 5;
+
+type Cell = string | null | undefined;
+
+/** A respect in which a replica's row can be wrong: one of its cells, or being there at all. */
+interface Aspect {
+  /** Undefined where there is no row. */
+  of(version: Version): Cell;
+  equals(source: Cell, replica: Cell): boolean;
+  /** Where its values have an order. */
+  isBelow?(a: string, b: string): boolean;
+}
+
+const PRESENCE: Aspect = { of: (version) => version && "", equals: (source, replica) => source === replica };
+
+const byNumber = (a: string, b: string) => Number(a) < Number(b);
+const ORDERS: Partial<Record<PlannedColumn["rule"], Aspect["isBelow"]>> = {
+  number: byNumber,
+  float: byNumber,
+  instant: (a, b) => a < b,
+};
+
+/** How the first side's rows are held against those of another. */
+export const aspectsOf = (columns: readonly PlannedColumn[], side: number): Aspect[] => [
+  PRESENCE,
+  ...columns.map((column, index): Aspect => {
+    const isNear = nearness(column, 0, side);
+    return {
+      of: (version) => version?.[index],
+      equals: (a, b) => a === b || (typeof a === "string" && typeof b === "string" && (isNear?.(a, b) ?? false)),
+      isBelow: ORDERS[column.rule],
+    };
+  }),
+];
+
+/** A cell of the replica, and those of the source from before and after it. */
+interface Miss {
+  readonly cell: Cell;
+  readonly before: Cell;
+  readonly after: Cell;
+  /** The source showed no other value in between. */
+  readonly isQuiet: boolean;
+}
+
+/** Whether the source only ever rose or only ever fell, and the replica was never on its way. */
+function isOffCourse({ isBelow }: Aspect, values: readonly Cell[], misses: readonly Miss[]): boolean {
+  const below = (a: Cell, b: Cell) => typeof a === "string" && typeof b === "string" && (isBelow?.(a, b) ?? false);
+  return [below, (a: Cell, b: Cell) => below(b, a)].some(
+    (precedes) =>
+      values.slice(1).every((value, index) => precedes(values[index], value)) &&
+      misses.every(({ cell, before, after }) => precedes(cell, before) || precedes(after, cell)),
+  );
+}
+
+/** What several looks have shown of one key on one replica. */
+export class Trail {
+  #isConfirmed = false;
+  /** The aspects in which the replica has never agreed with the source. */
+  readonly #suspects: Map<Aspect, Miss[]>;
+
+  constructor(private readonly aspects: readonly Aspect[]) {
+    this.#suspects = new Map(aspects.map((aspect) => [aspect, []]));
+  }
+
+  /** `versions` are those that the source showed from before the replica's row was read until after. */
+  add(replica: Version, versions: readonly Version[]): void {
+    const agrees = ({ of, equals }: Aspect, version: Version) => equals(of(version), of(replica));
+    this.#isConfirmed ||= versions.some((version) => this.aspects.every((aspect) => agrees(aspect, version)));
+    for (const [aspect, misses] of this.#suspects) {
+      const [cell, cells] = [aspect.of(replica), versions.map(aspect.of)];
+      if (cell === undefined) continue;
+      const isQuiet = cells.every((one) => one !== undefined && one === cells[0]);
+      if (versions.some((version) => agrees(aspect, version))) this.#suspects.delete(aspect);
+      else misses.push({ cell, before: cells[0], after: cells.at(-1), isQuiet });
+    }
+  }
+
+  /** The replica has shown a version that the source has. */
+  get isConfirmed(): boolean {
+    return this.#isConfirmed;
+  }
+
+  /** Whether some cell has disagreed at so many looks during which the source left it alone. */
+  isWrongAt(looks: number): boolean {
+    const quiet = (misses: readonly Miss[]) => misses.filter(({ isQuiet }) => isQuiet).length;
+    return !this.#isConfirmed && [...this.#suspects.values()].some((misses) => quiet(misses) >= looks);
+  }
+
+  /** Whether a cell that is never left alone is wrong too: stuck, or off the course of all the source's `versions`. */
+  isAdrift(versions: readonly Version[], looks: number): boolean {
+    const drifts = ([aspect, misses]: [Aspect, Miss[]]) => {
+      const values = versions.map(aspect.of).filter((value, index, all) => index === 0 || value !== all[index - 1]);
+      if (misses.length < looks || new Set(values).size < MANY_VALUES) return false;
+      return misses.every(({ cell }) => cell === at(misses, 0).cell) || isOffCourse(aspect, values, misses);
+    };
+    return !this.#isConfirmed && [...this.#suspects].some(drifts);
+  }
+}

@@ -1,0 +1,60 @@
+import { beforeAll, expect, test } from "vitest";
+import { diffMany } from "../../../src/index.js";
+import { marks } from "../../support/compare.js";
+import { useDatabase } from "../../support/databases.js";
+import { diffWithHook, valuesOf } from "./cases.js";
+
+const [source, copy] = [useDatabase("postgresql"), useDatabase("mysql")];
+const both = (statements: string) => Promise.all([source.run(statements), copy.run(statements)]);
+
+beforeAll(() =>
+  both(
+    `create table busy (id int primary key, n int, note text); insert into busy values ${valuesOf(6, () => "0, 'fine'")}`,
+  ),
+);
+
+/** Before each reading of the source's rows, the copy gets the last update, and the source a new one. */
+function oneUpdateBehind(update: (n: number) => [onSource: string, onCopy: string]) {
+  let [n, waiting] = [0, "do 0"];
+  return async (query: string) => {
+    if (!/dd_1\b/.test(query) || !query.includes('"busy"')) return;
+    const [due, [onSource, onCopy]] = [waiting, update(++n)];
+    waiting = onCopy;
+    await Promise.all([copy.run(due), source.run(onSource)]);
+  };
+}
+
+const update = (n: number, ids: string) => `update busy set n = ${n} where id in (${ids})`;
+
+test("a row that is never the same at one moment is confirmed, unless it is also corrupt", async () => {
+  await copy.run("update busy set note = 'wrong' where id = 1; delete from busy where id = 2");
+  const beforeQuery = oneUpdateBehind((n) => [update(n, "0, 1, 2"), update(n, "0, 1")]);
+  const result = await diffWithHook({ sources: [source.table("busy"), copy.table("busy")], recheck: 0, beforeQuery });
+  expect([marks(result), result.rows.pending, result.rows.unchanged]).toEqual([["-2", "~1"], 0, 4]);
+});
+
+test("where keys cannot be listed, a cell that stays wrong is still found", async () => {
+  const beforeQuery = oneUpdateBehind((n) => [update(100 + n, "0, 1, 2"), update(100 + n, "0, 1")]);
+  const sources = [source.table("busy"), copy.table("busy")].map((side) => ({ ...side, expr: "id=id + 0.5" }));
+  const result = await diffWithHook({ sources, key: "id", recheck: 0, beforeQuery });
+  expect([marks(result), result.rows.pending]).toEqual([["-2.5", "~1.5"], 1]);
+});
+
+test("with no key, rows that change between looks are a gap", async () => {
+  const beforeQuery = oneUpdateBehind((n) => [update(200 + n, "0"), update(200 + n, "0")]);
+  const sources = [source.table("busy"), copy.table("busy")];
+  const { gaps } = await diffWithHook({ sources, noKey: true, where: "id = 0", recheck: 0, beforeQuery });
+  expect(gaps).toMatchObject([{ kind: "moving_rows" }]);
+});
+
+test("tables wait at the same time, however many they are", async () => {
+  const tables = Array.from({ length: 8 }, (_, index) => `create table t${index} (id int primary key);`);
+  await both(tables.join(""));
+  await source.run(tables.map((_, index) => `insert into t${index} values (1);`).join(""));
+  const stop = new AbortController();
+  let waiting = 0;
+  const onLog = (_: string, message: string) =>
+    message.startsWith("Looking again") && ++waiting === tables.length && stop.abort();
+  const run = diffMany({ sources: [source.table("t*"), copy.table("t*")], recheck: "1d", signal: stop.signal, onLog });
+  await expect(run).rejects.toMatchObject({ code: "CANCELLED" });
+});

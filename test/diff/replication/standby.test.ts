@@ -1,0 +1,5 @@
+import { PAIRS } from "../../servers/replication.js";
+import { useServer } from "../../support/databases.js";
+import { pausedAndResumed } from "./cases.js";
+
+pausedAndResumed(useServer(PAIRS["PostgreSQL, physical"]));

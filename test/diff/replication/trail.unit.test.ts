@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { aspectsOf, ENOUGH_LOOKS, Trail, type Version } from "../../../src/diff/live/trail.js";
+import { STRICT } from "../../../src/model/values/rule.js";
+
+const column = (rule: "number" | "text") => {
+  const type = { kind: rule === "number" ? "integer" : "text", native: "" } as const;
+  return { name: rule, rule, types: [type, type], columns: [], loosening: STRICT };
+};
+
+/** What becomes of a row of a counter and a note. Look `n` sees the source at 10n and 10n + 9, and the replica in between. */
+function outcome(source: (time: number) => Version, replica: (time: number) => Version) {
+  const trail = new Trail(aspectsOf([column("number"), column("text")], 1));
+  const all: Version[] = [];
+  for (let time = 0; time < 10 * ENOUGH_LOOKS; time += 10) {
+    all.push(source(time), source(time + 9));
+    trail.add(replica(time + 4), all.slice(-2));
+  }
+  if (trail.isConfirmed) return "confirmed";
+  return trail.isWrongAt(ENOUGH_LOOKS) || trail.isAdrift(all, ENOUGH_LOOKS) ? "wrong" : "pending";
+}
+
+const row = (count: number, note = "a") => [String(Math.floor(count)), note];
+const wandering = (time: number) => row((time * 7919) % 1009);
+
+test.each<[string, (time: number) => Version, (time: number) => Version, string]>([
+  ["shows one of the source's versions", (time) => row(time / 7), (time) => row(time / 7), "confirmed"],
+  ["changes faster than it can be seen", row, row, "pending"],
+  ["wanders faster than it can be seen", wandering, wandering, "pending"],
+  [
+    "has a flag that flips back",
+    (time) => row(time, time % 20 === 4 ? "b" : "a"),
+    (time) => row(time, time % 20 === 4 ? "b" : "a"),
+    "pending",
+  ],
+  [
+    "is deleted on both",
+    (time) => (time < 30 ? row(time) : null),
+    (time) => (time < 30 ? row(time) : null),
+    "confirmed",
+  ],
+  ["has a wrong cell beside the busy one", row, (time) => row(time, "b"), "wrong"],
+  ["has a counter that is ahead", row, (time) => row(time + 1000), "wrong"],
+  ["has a counter that is behind by one look", row, (time) => row(time - 14), "wrong"],
+  ["is stuck", wandering, () => row(5000), "wrong"],
+  ["is missing", row, () => null, "wrong"],
+  ["is left over", () => null, row, "wrong"],
+])("a busy row that %s", (_, source, replica, expected) => {
+  expect(outcome(source, replica)).toBe(expected);
+});
