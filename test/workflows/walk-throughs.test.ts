@@ -1,13 +1,18 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { PAIRS } from "../servers/replication.js";
 import { runCommand } from "../support/command.js";
-import { type TestDatabase, useDatabase } from "../support/databases.js";
+import { type TestDatabase, useDatabase, useServer } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 
 const squeezed = (text: string) => text.replace(/ +/g, " ").trim();
 
 /** Runs a page's commands in order. Each must exit as its comment says, and print what the page shows after it. */
-async function follow(page: string, folder: ReturnType<typeof useFolder>, databases: Record<string, TestDatabase>) {
+async function follow(
+  page: string,
+  folder: ReturnType<typeof useFolder>,
+  databases: Record<string, Pick<TestDatabase, "uri" | "run">>,
+) {
   const env = Object.fromEntries(Object.entries(databases).map(([name, { uri }]) => [name, uri]));
   const text = readFileSync(new URL(`../../docs/${page}`, import.meta.url), "utf8");
   let [printed, commands] = ["", 0];
@@ -58,15 +63,20 @@ describe("docs/migration.md", () => {
 });
 
 describe("docs/replication.md", () => {
-  const [PRIMARY, REPLICA, folder] = [useDatabase("postgresql"), useDatabase("postgresql"), useFolder()];
+  const [pair, folder] = [useServer(PAIRS["PostgreSQL, logical"]), useFolder()];
 
   test("does what it says", async () => {
-    const orders = `create table orders (id int primary key, status text, updated_at timestamptz);
-      insert into orders select id, 'paid', '2020-01-01' from generate_series(1, 5000) id`;
-    await REPLICA.run(orders);
-    await PRIMARY.run(`${orders}; insert into orders values (5001, 'new', now());
-      update orders set status = 'sent', updated_at = now() where id = 7;
-      update orders set status = 'sent', updated_at = now() - interval '1 hour' where id = 1234`);
+    const { source: PRIMARY, replica: REPLICA, create, pause } = pair();
+    await create(
+      "create table orders (id int primary key, status text, updated_at timestamptz)",
+      `insert into orders select id, 'paid', '2020-01-01' from generate_series(1, 5000) id;
+      update orders set status = 'sent', updated_at = now() - interval '1 hour' where id = 1234`,
+    );
+    await REPLICA.run("update orders set status = 'paid', updated_at = '2020-01-01' where id = 1234");
+    await pause();
+    await PRIMARY.run(`insert into orders values (5001, 'new', now());
+      update orders set status = 'sent', updated_at = now() where id = 7`);
+    folder.write("enable-subscription.sql", "alter subscription feed enable");
     await follow("replication.md", folder, { PRIMARY, REPLICA });
   });
 });
