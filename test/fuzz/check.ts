@@ -29,6 +29,12 @@ export function demand(isMet: unknown, kind: string, ...shown: unknown[]): void 
 export const demandEqual = (kind: string, found: unknown, expected: unknown): void =>
   demand(isDeepStrictEqual(found, expected), kind, { found, expected });
 
+/** What a result calls a column. Where the rows give the columns, an empty table names none. */
+function nameOf({ columns, sides }: Run["data"], place: number): string {
+  const own = sides.find(({ rows, store }) => rows.length > 0 || !store.infersTypes)?.fields[place].name;
+  return own === columns[place].name.toUpperCase() ? own : columns[place].name;
+}
+
 /** Texts that are equal for a difference of the model's and the product's report of it. */
 function signatures({ data, question }: Run, isKeyEnough: boolean) {
   const { columns, sides } = data;
@@ -53,17 +59,17 @@ function signatures({ data, question }: Run, isKeyEnough: boolean) {
       ),
     found({ kind, key, values }: Difference) {
       const rows = sides.map(({ name }) => values[name] && { ...key, ...values[name] });
-      const masked = rows.flatMap((row) => question.masked.map((place) => row?.[columns[place].name] ?? "***"));
+      const masked = rows.flatMap((row) => question.masked.map((place) => row?.[nameOf(data, place)] ?? "***"));
       demand(
         masked.every((value) => value === "***"),
         "a masked value is shown",
         rows,
       );
-      const changed = kind === "changed" ? question.compared.filter((place) => columns[place].name in values.left) : [];
+      const changed = kind === "changed" ? question.compared.filter((place) => nameOf(data, place) in values.left) : [];
       return sign(
         kind,
         changed,
-        rows.map((row) => row && ((place) => row[columns[place].name])),
+        rows.map((row) => row && ((place) => row[nameOf(data, place)])),
       );
     },
   };
@@ -158,7 +164,7 @@ function checkAgainst(run: Run, result: Result, model: Answer): void {
     demand(complete || mayBeCut, "a whole comparison is called incomplete");
     const columns = question.compared.flatMap((place) => {
       const rows = differences.filter(({ changed }) => changed.includes(place)).length;
-      return rows > 0 ? [[data.columns[place].name, rows]] : [];
+      return rows > 0 ? [[nameOf(data, place), rows]] : [];
     });
     demandEqual("the changed columns", { ...result.changed_columns }, Object.fromEntries(columns));
     demandEqual(
