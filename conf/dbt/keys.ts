@@ -1,11 +1,12 @@
 import { splitList } from "../option.js";
+import { tableIn, textIn } from "./files.js";
 import { type Annotated, type Manifest, metaOf, type Node, tagsOf } from "./manifest.js";
 
 const MARK = "primary-key";
 
 export interface ModelKey {
   readonly columns: readonly string[];
-  readonly from: "model meta" | "column meta" | "column tags" | "constraint" | "test";
+  readonly from: "model meta" | "column meta" | "column tags" | "constraint" | "test" | "unique_key";
 }
 
 /** dbt's own test, and those of dbt_utils, dbt_expectations and dbt_constraints. */
@@ -51,6 +52,15 @@ function testedKeys(node: Node, manifest: Manifest, declared: readonly string[])
   return columnsOf(UNIQUENESS_TESTS).sort((a, b) => isNullable(a) - isNullable(b) || place(a) - place(b));
 }
 
+/** The columns by which an incremental model or a snapshot merges its rows. */
+function configuredKey({ config = {}, resource_type }: Node, declared: readonly string[]): string[] {
+  const key = [config.unique_key || []].flat().flatMap((one) => columnsIn(String(one), declared));
+  // A snapshot has a row for each version. The check strategy dates them by the build, which pairs nothing.
+  const isVersioned = key.length > 0 && resource_type === "snapshot" && config.strategy === "timestamp";
+  const version = textIn(tableIn(config.snapshot_meta_column_names).dbt_valid_from) ?? "dbt_valid_from";
+  return [...new Set(isVersioned ? [...key, version] : key)];
+}
+
 /** Every key that the project declares for a model, the best first. */
 export function keysOf(node: Node, manifest: Manifest): ModelKey[] {
   const columns = Object.values(node.columns ?? {});
@@ -65,6 +75,7 @@ export function keysOf(node: Node, manifest: Manifest): ModelKey[] {
     ["constraint", [...ofModel("primary_key"), ofColumns("primary_key")]],
     ["test", testedKeys(node, manifest, having(Boolean).map(unquoted))],
     ["constraint", [...ofModel("unique"), ...ofColumns("unique").map((name) => [name])]],
+    ["unique_key", [configuredKey(node, having(Boolean).map(unquoted))]],
   ];
   return candidates.flatMap(([from, keys]) =>
     keys.filter(({ length }) => length > 0).map((key) => ({ columns: key.map(unquoted), from })),

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { FILE_OPTIONS } from "../file-options.js";
-import { type Options, repeated, schemaOf, value, words } from "../option.js";
+import { list, type Options, repeated, schemaOf, value, words } from "../option.js";
 import { MATERIALIZE_OPTIONS, OPTIONS } from "../options.js";
 import { parseOptions, type Settings, splitSettings, usage } from "../request.js";
+import { dateWindow } from "./window.js";
 
 const group = "dbt";
 const text = (help: string, ...aliases: string[]) => value(words.optional(), { group, help, aliases });
@@ -22,6 +23,11 @@ export const DBT_OPTIONS = {
   prodSchema: { ...text("The schema that holds prod"), common: true },
   prodCustomSchema: text("Prod's schema for a model with a custom one, such as prod_<custom_schema>"),
   prodTarget: text("The target that reaches prod, where dev's connection cannot"),
+  window: value(dateWindow.optional(), {
+    group,
+    help: "Compare only the rows of these days: FROM[..TO], as 2030-01-31 or 30d",
+  }),
+  windowColumn: list({ group, help: "Columns that date a row, for models with no event_time" }),
   target: { ...text("The target that reaches dev (default: that of the last run)"), common: true },
   profile: text("The profile in profiles.yml (default: the project's)"),
   projectDir: text("The folder of dbt_project.yml (default: the nearest one above)", "dbtProjectDir"),

@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import type { Settings } from "../request.js";
 import { type Choice, chooseNodes } from "./choice.js";
-import { absolute, dbtVariable } from "./files.js";
+import { absolute, dbtVariable, textIn } from "./files.js";
 import { keysOf, type ModelKey } from "./keys.js";
 import { isBuilt, type Manifest, type Node, readManifest, versionOf } from "./manifest.js";
 import { settingsInMeta } from "./meta.js";
-import type { DbtOptions } from "./options.js";
+import { type DbtOptions, takeDbtOptions } from "./options.js";
 import { findProd, relationOf } from "./prod.js";
 import { readTarget } from "./profiles.js";
 import { type Project, readProject } from "./project.js";
+import { codeTest } from "./state.js";
 import type { Relation, Target } from "./targets.js";
+import type { DateWindow } from "./window.js";
 
 /** What the project says of one model, seed or snapshot. */
 export interface Model {
@@ -21,6 +23,8 @@ export interface Model {
   readonly keys: readonly ModelKey[];
   /** Options from its `meta`, not yet checked. */
   readonly settings: Settings;
+  /** The columns that may date its rows, the best first. */
+  readonly windowColumns: readonly string[];
   /** Its status in the last run, if that did not build it. */
   readonly failure: string | undefined;
 }
@@ -32,7 +36,10 @@ export interface DbtPlan extends Pick<Choice, "doubts" | "noModels"> {
   readonly hasState: boolean;
   readonly prodSchema: string | undefined;
   readonly warnings: readonly string[];
+  readonly window: DateWindow | undefined;
   nameOf(node: Node): string;
+  /** Whether a node's code differs from prod's. Nothing, without prod's manifest. */
+  isModified(node: Node): boolean | undefined;
   /** Reads profiles.yml, which planning alone does not need. */
   targets(): { dev: Target; prod: Target | undefined };
 }
@@ -56,6 +63,16 @@ function readState({ folder, variables }: Project, options: DbtOptions): Manifes
   return readManifest(path, "Give --state the manifest.json that dbt wrote for prod, or its folder.");
 }
 
+/** The flags beat the project's `vars`. */
+function windowOf(project: Project, options: DbtOptions): Pick<DbtOptions, "window" | "windowColumn"> {
+  const vars = project.diffVars(...(options.window ? [] : ["window"]), "window_column");
+  const [set] = takeDbtOptions({ window: textIn(vars.window), windowColumn: vars.window_column ?? undefined });
+  return {
+    window: options.window ?? set.window,
+    windowColumn: options.windowColumn.length > 0 ? options.windowColumn : set.windowColumn,
+  };
+}
+
 /** Works out which models to compare, and where, from the project's files alone. */
 export function planDbt(options: DbtOptions, env: NodeJS.ProcessEnv = process.env): DbtPlan {
   const project = readProject(options, env);
@@ -72,10 +89,12 @@ export function planDbt(options: DbtOptions, env: NodeJS.ProcessEnv = process.en
   const { nodes, doubts, noModels, ...choice } = chooseNodes(project, options, state);
   warnings.push(...choice.warnings, ...doubts.map(({ detail }) => detail));
 
+  const { window, windowColumn: windowColumns } = windowOf(project, options);
+  if (!window && options.windowColumn.length > 0) warnings.push("--window-column had no effect without --window.");
   const nameOf = namer(manifest);
   const models = nodes.map((node): Model => {
     const name = nameOf(node);
-    const { settings, unknown } = settingsInMeta(node);
+    const { settings, windowColumn, unknown } = settingsInMeta(node);
     if (unknown.length > 0) warnings.push(`${name}: datadiff does not use ${unknown.join(", ")} in its meta.`);
     const failure = FAILURES.find((status) => status === lastRun?.statuses.get(node.unique_id));
     return {
@@ -85,6 +104,7 @@ export function planDbt(options: DbtOptions, env: NodeJS.ProcessEnv = process.en
       prod: prod.locate(node),
       keys: keysOf(node, manifest),
       settings,
+      windowColumns: [windowColumn, textIn(node.config?.event_time), ...windowColumns].flatMap((one) => one ?? []),
       failure,
     };
   });
@@ -96,7 +116,9 @@ export function planDbt(options: DbtOptions, env: NodeJS.ProcessEnv = process.en
     warnings,
     doubts,
     noModels,
+    window,
     nameOf,
+    isModified: state ? codeTest(manifest, state) : () => undefined,
     targets: () => ({ dev: readTarget(project, options), prod: prodTarget }),
   };
 }

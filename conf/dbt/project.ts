@@ -14,8 +14,8 @@ export interface Project {
   readonly lastRun: LastRun | undefined;
   readonly variables: Variables;
   profileName(): string | undefined;
-  /** What stands under `vars: data_diff:`. */
-  diffVars(): Settings;
+  /** What stands under `vars: data_diff:`, or only the keys that are named. */
+  diffVars(...keys: string[]): Settings;
 }
 
 function findFolder(given: string | undefined): string {
@@ -52,6 +52,9 @@ export function readProject(options: DbtOptions, given: NodeJS.ProcessEnv): Proj
     lastRun,
     variables,
     profileName: () => textIn(render(file.profile, `profile in ${PROJECT_FILE}`, inProject)),
-    diffVars: () => tableIn(render(diffVars, "vars: data_diff:", inProject)),
+    diffVars(...keys) {
+      const wanted = Object.entries(diffVars).filter(([key]) => keys.length === 0 || keys.includes(key));
+      return tableIn(render(Object.fromEntries(wanted), "vars: data_diff:", inProject));
+    },
   };
 }

@@ -83,6 +83,15 @@ export function stateTests(dev: Manifest, prod: Manifest): Record<string, Test> 
   return { modified, ...changes, new: isNew, old: (node) => !isNew(node), unmodified: (node) => !modified(node) };
 }
 
+/** Whether what builds a node has changed. Nothing, for a seed whose content cannot be told. */
+export function codeTest(dev: Manifest, prod: Manifest): (node: Node) => boolean | undefined {
+  const tests = stateTests(dev, prod);
+  const unhashed = new Set(unhashedSeeds(dev, prod));
+  return (node) =>
+    ["body", "configs", "macros"].some((part) => tests[`modified.${part}`]?.(node)) ||
+    (unhashed.has(node) ? undefined : false);
+}
+
 /** When each source last got rows, from the sources.json beside a manifest. Zero where dbt could not tell. */
 function loadTimes({ path }: Manifest): Map<unknown, number> {
   const remedy = "Run dbt source freshness, for prod's artifacts and for dev's.";

@@ -220,6 +220,20 @@ export interface ModelFacts {
   unique_id: string;
   /** Where the project declares the key that was used. */
   key_from?: string;
+  /** For a model with no key: columns that no two rows of either side share. */
+  suggested_key?: string[];
+  /** The column by which the run's `window` limited its rows. */
+  window_column?: string;
+  /** The length of the longest chain of models that it is built from. */
+  depth?: number;
+  /** With prod's manifest: whether its SQL, configuration or macros differ from prod's. */
+  code_changed?: boolean;
+  /** For a model that differs: its code changed, or else a model upstream differs, or else neither is known to. */
+  origin?: "code" | "inherited" | "here";
+  /** The models upstream in which differences start. */
+  inherits_from?: string[];
+  /** With the origin `here`: models upstream that were not compared, where it may start instead. */
+  unchecked_upstream?: string[];
   /** For a model that differs: what is built from it, nearest first. */
   downstream?: string[];
   exposures?: Exposure[];
@@ -241,6 +255,8 @@ export interface RunResult {
   gate?: Gate;
   /** The names and patterns of `--exclude-tables`, and the views that `--tables-only` left out. */
   excluded_tables?: string[];
+  /** The first and last day of a dbt run's `--window`. */
+  window?: { from?: string; to?: string };
 }
 
 export const DIFFERENCE_KINDS = ["changed", "removed", "added"] as const;

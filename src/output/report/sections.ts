@@ -8,11 +8,13 @@ import {
   differingRows,
   type Result,
   type RunResult,
+  type TableResult,
   wasCompared,
 } from "../../model/result.js";
 import { counted, inWords, number, percent } from "../../model/words.js";
 import { causesIn, causeText, notesOn } from "./causes.js";
-import { agreeingSources, type RowList, worstFirst } from "./words.js";
+import { modelNotes, projectNotes } from "./dbt.js";
+import { agreeingSources, inReportOrder, type RowList } from "./words.js";
 
 /** A cell of the data. `against` is the value that it differs from. */
 export interface Value {
@@ -216,19 +218,23 @@ export function settingsOf({ key, columns, settings, algorithm, cost }: Result):
   return entries.filter(([, text]) => text !== "");
 }
 
-/** A line for each table of a run, worst first. */
+export const tableNotes = (table: TableResult): string =>
+  [...modelNotes(table), wasCompared(table) && notesOn(table)].filter(Boolean).join("; ");
+
+/** A line for each table of a run. */
 export function tableSection(run: RunResult): Section {
   const noun = nounOf(run) === "model" ? "Model" : "Table";
-  const hasNotes = run.tables.some((table) => wasCompared(table) && notesOn(table) !== "");
+  const excluded = run.excluded_tables ? [`Excluded: ${run.excluded_tables.join(", ")}.`] : [];
+  const hasNotes = run.tables.some((table) => tableNotes(table) !== "");
   return {
     title: `${noun}s`,
-    note: run.excluded_tables && `Excluded: ${run.excluded_tables.join(", ")}.`,
+    note: [...excluded, ...projectNotes(run)].join(" ") || undefined,
     header: [noun, "Result", "Unchanged", "Changed", "Removed", "Added", ...(hasNotes ? ["Notes"] : [])],
-    rows: worstFirst(run.tables).map((table) => [
+    rows: inReportOrder(run.tables).map((table) => [
       named(table.name),
       VERDICTS[table.result].toLowerCase(),
       ...ROW_KINDS.map((kind) => (wasCompared(table) ? number(table.rows[kind]) : "")),
-      ...(hasNotes ? [wasCompared(table) ? notesOn(table) : ""] : []),
+      ...(hasNotes ? [tableNotes(table)] : []),
     ]),
     figures: [2, 3, 4, 5],
   };

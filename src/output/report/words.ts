@@ -5,16 +5,14 @@ import { WORST_FIRST } from "../../model/headline.js";
 import type { Difference, Result, TableResult } from "../../model/result.js";
 import { DIFFERENCE_KINDS, differingRows, wasCompared } from "../../model/result.js";
 import { number } from "../../model/words.js";
+import { exposureText } from "./dbt.js";
 import { visible } from "./escape.js";
 
 const MOST_DOWNSTREAM = 20;
 
 /** What a dbt model feeds, as labels and their texts. */
 export function downstreamOf({ dbt }: TableResult): [label: string, names: string][] {
-  const exposures = (dbt?.exposures ?? []).map(({ name, type, owner }) => {
-    const about = [type, owner].filter(Boolean).join(", ");
-    return about ? `${name} (${about})` : name;
-  });
+  const exposures = (dbt?.exposures ?? []).map(exposureText);
   const lists = Object.entries({ "Downstream models": dbt?.downstream ?? [], Exposures: exposures });
   return lists.flatMap(([label, names]) => (names.length > 0 ? [[label, listNames(names, MOST_DOWNSTREAM)]] : []));
 }
@@ -25,6 +23,10 @@ export const worstFirst = (tables: readonly TableResult[]): TableResult[] =>
   tables.toSorted(
     (a, b) => WORST_FIRST.indexOf(a.result) - WORST_FIRST.indexOf(b.result) || differing(b) - differing(a),
   );
+
+/** dbt models come in the order in which they are built, so that a cause stands above its effects. */
+export const inReportOrder = (tables: readonly TableResult[]): readonly TableResult[] =>
+  tables.some(({ dbt }) => dbt?.depth !== undefined) ? tables : worstFirst(tables);
 
 export function kindTitle({ sources }: Result, kind: Difference["kind"]): string {
   const [first, second] = sources.map(({ name }) => name);

@@ -1,8 +1,11 @@
 import { isEphemeral } from "../../../conf/dbt/manifest.js";
 import type { DbtPlan } from "../../../conf/dbt/plan.js";
+import type { DateWindow } from "../../../conf/dbt/window.js";
 import { counted } from "../../model/words.js";
+import { daysOf } from "../../output/report/dbt.js";
 import type { Screen } from "../../output/report/report.js";
 import { styleFor } from "../../output/report/text/style.js";
+import { inDependencyOrder } from "./lineage.js";
 import { dotted } from "./model.js";
 
 /** What a dbt run would compare, by the project's files alone. */
@@ -19,13 +22,14 @@ export interface DbtDryRun {
     key: string[];
     key_from: string | null;
   }[];
+  window?: DateWindow;
   warnings: string[];
 }
 
-export const dbtDryRun = ({ models, warnings }: DbtPlan): DbtDryRun => ({
+export const dbtDryRun = (plan: DbtPlan): DbtDryRun => ({
   format: "datadiff.dbt-plan",
   version: 1,
-  models: models.map(({ name, node, prod, dev, keys: [key] }) => ({
+  models: inDependencyOrder(plan).map(({ name, node, prod, dev, keys: [key] }) => ({
     name,
     unique_id: node.unique_id,
     prod: prod ? dotted(prod) : null,
@@ -33,15 +37,17 @@ export const dbtDryRun = ({ models, warnings }: DbtPlan): DbtDryRun => ({
     key: [...(key?.columns ?? [])],
     key_from: key?.from ?? null,
   })),
-  warnings: [...warnings],
+  ...(plan.window && { window: plan.window }),
+  warnings: [...plan.warnings],
 });
 
-export function dbtDryRunText({ models }: DbtDryRun, screen: Screen): string {
+export function dbtDryRunText({ models, window }: DbtDryRun, screen: Screen): string {
   const style = styleFor(screen);
   const rows = models.map(({ name, prod, dev, key, key_from }) =>
     dev ? [name, prod ?? "(new)", dev, key.join(", ") || "(none)", key_from ?? ""] : [name, "(ephemeral)"],
   );
+  const days = window ? `, ${daysOf(window)}` : "";
   const table =
     rows.length > 0 ? ["", ...style.table([style.header(["model", "prod", "dev", "key", "from"]), ...rows])] : [];
-  return `${[`${style.bold("Plan:")} ${counted(models.length, "model")}.`, ...table].join("\n")}\n`;
+  return `${[`${style.bold("Plan:")} ${counted(models.length, "model")}${days}.`, ...table].join("\n")}\n`;
 }

@@ -13,6 +13,7 @@ import { applicable } from "../../source/applicable.js";
 import { isPattern, isShared, matching, type Pairing, pairColumns } from "../../source/columns.js";
 import { openSides } from "../../source/open.js";
 import { isOneTable, type Side } from "../../source/side.js";
+import { withinWindow } from "./window.js";
 
 export type Targets = ReturnType<DbtPlan["targets"]>;
 
@@ -76,6 +77,9 @@ export function requestFor(model: Model, prod: Relation, targets: Targets, flags
 export interface Opened {
   readonly request: Request;
   readonly key: ModelKey | undefined;
+  /** It has no key, though the user did not ask for whole rows. */
+  readonly lacksKey: boolean;
+  readonly windowColumn: string | undefined;
   readonly warnings: readonly string[];
 }
 
@@ -103,6 +107,15 @@ async function withoutProd(runtime: Runtime, plan: DbtPlan, model: Model, reques
     return { name: model.name, result: "new", error: `${problem}.` };
   const remedy = "Check the name of prod's schema, and that this login can see it.";
   throw new DiffError("UNKNOWN_TABLE", { problem: `${problem}, nor any other in that schema.`, remedy });
+}
+
+/** `--key` is for every model, so one that lacks its columns keeps its own. */
+function withOwnKey(options: RunOptions, ofRun: RunOptions, { settings }: Model, pairings: readonly Pairing[]) {
+  const lacking = ofRun.key.filter((column) => !matching(column, pairings).some(isShared));
+  if (lacking.length === 0) return { options, warnings: [] };
+  const { key, noKey } = parseRunOptions(settings);
+  const warning = `--key was not used: ${lacking.join(", ")} is not on both sides.`;
+  return { options: { ...options, key, noKey }, warnings: [warning] };
 }
 
 /** The first declared key that can be used: one whose columns are on both sides, and not left out by name. */
@@ -152,10 +165,19 @@ export async function openModel(
   const sides = [prod, dev];
   const here = applicable(request.options, sides);
   const pairings = pairColumns(sides, here.options.map, here.options.matchNames);
-  const { key, warnings } = usableKey(model, here.options, pairings);
-  const columns = key?.columns ?? here.options.key;
+  const keyed = withOwnKey(here.options, runtime.options, model, pairings);
+  const { key, warnings } = usableKey(model, keyed.options, pairings);
+  const columns = key?.columns ?? keyed.options.key;
   const declared = sides.flatMap(({ table }) => table.keys).find(({ primary }) => primary)?.columns ?? [];
-  const used = here.options.noKey ? [] : columns.length > 0 ? columns : declared;
-  const options = { ...fitted(here.options, runtime.options, pairings, used), key: columns };
-  return { request: { ...request, options }, key, warnings: [...warnings, ...here.warnings] };
+  const used = keyed.options.noKey ? [] : columns.length > 0 ? columns : declared;
+  // With `noKey` the comparison gives no advice of its own, which would be about --key and not about the project.
+  const options = { ...fitted(keyed.options, runtime.options, pairings, used), key: columns, noKey: used.length === 0 };
+  const limited = plan.window && withinWindow(plan.window, model.windowColumns, { ...request, sides, pairings });
+  return {
+    request: { ...request, options, sources: limited?.sources ?? request.sources },
+    key,
+    lacksKey: options.noKey && !keyed.options.noKey,
+    windowColumn: limited?.column,
+    warnings: [...keyed.warnings, ...warnings, ...here.warnings],
+  };
 }

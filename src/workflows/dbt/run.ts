@@ -1,12 +1,15 @@
 import { asDiffError, at } from "../../../adapters/errors.js";
-import { isBuilt, isEphemeral, type Node, reach } from "../../../conf/dbt/manifest.js";
+import { listNames } from "../../../adapters/names.js";
+import { isEphemeral } from "../../../conf/dbt/manifest.js";
 import type { DbtPlan, Model } from "../../../conf/dbt/plan.js";
 import { parseRunOptions, type Settings } from "../../../conf/request.js";
-import type { Exposure, Gap, ModelFacts, RunResult, TableResult } from "../../model/result.js";
+import { type Gap, type ModelFacts, type RunResult, type TableResult, wasCompared } from "../../model/result.js";
 import { decideRun } from "../../model/verdict.js";
 import { findAndReport, openComparer, type RunHooks } from "../execute.js";
 import { compareMany, type Job } from "../tables/many.js";
+import { inDependencyOrder, lineageOf } from "./lineage.js";
 import { openModel, requestFor, type Targets } from "./model.js";
+import { keyAdvice, suggestKey } from "./suggest-key.js";
 
 /** A model's comparison, or the reason that it needs or allows none. */
 function jobFor(model: Model, targets: Targets, flags: Settings): Job {
@@ -25,19 +28,13 @@ function jobFor(model: Model, targets: Targets, flags: Settings): Job {
   }
 }
 
-const exposureOf = ({ name, type, owner, url }: Node): Exposure => ({
-  name,
-  type: type ?? null,
-  owner: owner?.name || [owner?.email ?? []].flat().join(", ") || null,
-  url: url ?? null,
-});
-
-function downstreamOf({ manifest, nameOf }: DbtPlan, id: string): Pick<ModelFacts, "downstream" | "exposures"> {
-  const nodes = [...reach([id], manifest.children)].flatMap((child) => manifest.nodes.get(child) ?? []);
-  return {
-    downstream: nodes.filter(isBuilt).map(nameOf),
-    exposures: nodes.filter(({ resource_type }) => resource_type === "exposure").map(exposureOf),
-  };
+/** A window that misses every row would make any model the same. */
+function windowGaps(tables: readonly TableResult[]): Gap[] {
+  const limited = tables.filter(wasCompared).filter(({ dbt }) => dbt?.window_column);
+  const empty = limited.filter(({ sources }) => sources.every(({ rows }) => rows === 0)).map(({ name }) => name);
+  if (empty.length === 0) return [];
+  const detail = `The window holds no row of ${listNames(empty)}. Check --window.`;
+  return [{ kind: "selection", source: null, detail, ...(empty.length === limited.length && { inconclusive: true }) }];
 }
 
 /** A manifest that names another database than the target was written for some other target. */
@@ -59,31 +56,43 @@ export function runDbt(
   const options = parseRunOptions(flags);
   const targets = plan.models.length > 0 ? plan.targets() : undefined;
   for (const warning of targets ? targetWarnings(plan, targets) : []) warn(warning);
-  const jobs = targets ? plan.models.map((model) => jobFor(model, targets, flags)) : [];
+  const models = inDependencyOrder(plan);
+  const jobs = targets ? models.map((model) => jobFor(model, targets, flags)) : [];
   const sources = jobs.find((job) => "request" in job)?.request.sources ?? [];
-  const places = new Map(plan.models.map(({ name }, index) => [name, index]));
-  const keysFrom = new Map<string, string | undefined>();
+  const places = new Map(models.map(({ name }, index) => [name, index]));
+  const learned = new Map<string, Partial<ModelFacts>>();
+  const { window } = plan;
 
-  function withFacts(table: TableResult, index: number): TableResult {
-    const { unique_id } = at(plan.models, index).node;
-    const feeds = table.result === "different" && downstreamOf(plan, unique_id);
-    return { ...table, dbt: { unique_id, key_from: keysFrom.get(table.name), ...feeds } };
+  function withFacts(tables: readonly TableResult[]): TableResult[] {
+    const lineage = lineageOf(plan, models, tables);
+    return tables.map((table, index) => {
+      const { node, depth } = at(models, index);
+      return { ...table, dbt: { unique_id: node.unique_id, ...learned.get(table.name), depth, ...lineage[index] } };
+    });
   }
 
   return findAndReport({ options, sources }, hooks, async (runtime, keepsAll) => {
     const compared = jobs.flatMap((job) => ("request" in job ? { name: job.name, ...job.request } : []));
     const comparer = await openComparer(runtime, compared, compared.length, keepsAll);
     const { result, outcomes } = await compareMany(runtime, jobs, async ({ name, request }) => {
-      const opened = await openModel(runtime, plan, at(plan.models, places.get(name) ?? 0), request);
+      const opened = await openModel(runtime, plan, at(models, places.get(name) ?? 0), request);
       if (!("request" in opened)) return opened;
-      keysFrom.set(name, opened.key?.from);
       // A rebuilt view shows no sign of a write, so saved work is tied to the dbt run that built the models.
-      const found = await comparer.compare({ name: `${name} ${plan.manifest.generatedAt}`, request: opened.request });
-      ("plan" in found ? found.result : found).warnings.unshift(...opened.warnings);
+      const days = opened.windowColumn ? ` ${JSON.stringify([opened.windowColumn, window])}` : "";
+      const found = await comparer.compare({
+        name: `${name} ${plan.manifest.generatedAt}${days}`,
+        request: opened.request,
+      });
+      const suggested = opened.lacksKey && "plan" in found ? await suggestKey(found) : undefined;
+      const { warnings } = "plan" in found ? found.result : found;
+      warnings.unshift(...opened.warnings, ...(suggested ? [keyAdvice(suggested)] : []));
+      learned.set(name, { key_from: opened.key?.from, suggested_key: suggested, window_column: opened.windowColumn });
       return found;
     });
     await comparer.close(result.result !== "error");
     const gaps = plan.doubts.map((doubt): Gap => ({ kind: "selection", source: null, ...doubt }));
-    return { result: decideRun(result.tables.map(withFacts), options, plan.noModels, gaps), outcomes };
+    const tables = withFacts(result.tables);
+    const run = decideRun(tables, options, plan.noModels, [...gaps, ...windowGaps(tables)]);
+    return { result: { ...run, ...(window && { window }) }, outcomes };
   });
 }

@@ -33,7 +33,8 @@ export interface ComparedModel {
 export type ModelDiff = ComparedModel | { readonly state: "new" | "keyless" | "unreadable" };
 
 /** data-diff knew no constraints, and took the columns of all uniqueness tests together. */
-function keyOf({ keys }: Model): string[] {
+function keyOf(model: Model): string[] {
+  const keys = model.keys.filter(({ from }) => from !== "unique_key"); // data-diff never reads it
   const best = keys.find(({ from }) => from !== "constraint") ?? keys[0];
   const united = best?.from === "test" ? keys.filter(({ from }) => from === "test") : best ? [best] : [];
   return [...new Set(united.flatMap(({ columns }) => columns))];

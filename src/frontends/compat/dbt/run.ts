@@ -20,7 +20,7 @@ export async function printDbtDiff(runtime: Runtime, options: CompatOptions, con
   await console.print(`Running with data-diff=${VERSION}\n`);
   const { select, state, prodDatabase, prodSchema, dbtProjectDir: projectDir, dbtProfilesDir: profilesDir } = options;
   const plan = planDbt({
-    ...{ select: select ? [select] : undefined, exclude: [], state, projectDir, profilesDir },
+    ...{ select: select ? [select] : undefined, exclude: [], windowColumn: [], state, projectDir, profilesDir },
     ...{ prodDatabase, prodSchema, prodCustomSchema: prodSchema },
   });
   for (const warning of plan.warnings) console.warn(warning);

@@ -4,7 +4,7 @@ import { type Result, type RunResult, type TableResult, wasCompared } from "../.
 import { VERSION } from "../../../model/version.js";
 import type { Report } from "../report.js";
 import { tableSection, VERDICTS } from "../sections.js";
-import { downstreamOf, worstFirst } from "../words.js";
+import { downstreamOf, inReportOrder } from "../words.js";
 import { comparisonHtml, gapsCard, tableCard } from "./comparison.js";
 import { type Content, type Html, html, trusted } from "./markup.js";
 import { SCRIPT } from "./script.js";
@@ -30,7 +30,7 @@ ${wasCompared(table) && comparisonHtml(table, 3)}</details>\n`;
 }
 
 function runHtml(run: RunResult): Content {
-  const tables = worstFirst(run.tables);
+  const tables = inReportOrder(run.tables);
   const hasDetail = (table?: TableResult) => table && (wasCompared(table) || table.error !== undefined);
   const troubled = tables.filter((table) => hasDetail(table) && table.result !== "same");
   const overview = tableCard(2, tableSection(run), (content, row, column) => {

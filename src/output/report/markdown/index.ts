@@ -1,4 +1,4 @@
-import { headline } from "../../../model/headline.js";
+import { headline, nounOf } from "../../../model/headline.js";
 import { type Result, type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
 import { counted } from "../../../model/words.js";
 import { remarksOn } from "../causes.js";
@@ -17,13 +17,19 @@ import {
   tableSection,
   VERDICTS,
 } from "../sections.js";
-import { downstreamOf, failureLines, rowListsOf, worstFirst } from "../words.js";
+import { downstreamOf, failureLines, inReportOrder, rowListsOf, worstFirst } from "../words.js";
 import { cellText, codeElement, prose } from "./cells.js";
 
 /** GitHub takes 65,536 characters. Counting bytes is safe however it counts, and the rest is room for a script's own lines. */
 const COMMENT_BYTES = 65_000;
 /** Detail that has less room than this is not worth giving. */
 const LEAST_DETAIL_BYTES = 4000;
+/** For the outer fold, and the line that says what was left out. */
+const FOLD_BYTES = 200;
+// These keep what a run shows unfolded to about 40 lines.
+const MOST_LEADING = 14;
+const MOST_OPEN_GAPS = 3;
+const MOST_FOLDS = 5;
 const MOST_COLUMNS = 24;
 const MARKS = {
   inconclusive: "❔",
@@ -37,6 +43,7 @@ const MARKS = {
 
 const size = (text: string) => Buffer.byteLength(text);
 const blocks = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join("\n\n");
+const titleOf = (result: Result | RunResult) => `### ${MARKS[result.result]} ${prose(headline(result))}`;
 
 /** The fullest drawing that fits, given how many lines each list may have. */
 function fitted(room: number, draw: (most: number) => string): string {
@@ -123,35 +130,68 @@ const hasDetail = (entry: TableResult): boolean =>
       entry.warnings.length + entry.settings.ignored_columns.length + entry.settings.loosened.length > 0
     : entry.error !== undefined;
 
+const folded = (summary: string, body: string) => blocks(`<details><summary>${summary}</summary>`, body, "</details>");
+
+/** Of a long run, the tables that most need a look: failures, then where differences start, then the largest. */
+function leading({ tables }: RunResult): readonly TableResult[] {
+  if (tables.length <= MOST_LEADING) return tables;
+  const inherits = ({ dbt }: TableResult) => Number(dbt?.origin === "inherited");
+  const troubled = worstFirst(tables).filter(({ result }) => result !== "same" && result !== "ephemeral");
+  const chosen = new Set(troubled.sort((a, b) => inherits(a) - inherits(b)).slice(0, MOST_LEADING));
+  return tables.filter((entry) => chosen.has(entry));
+}
+
+/** The one table that a comment leads with, and the gaps. What would make it long is folded. */
+function overviewOf(run: RunResult, most: number): string {
+  const [all, first] = [tableSection(run), tableSection({ ...run, tables: [...leading(run)] })];
+  const gaps = gapLines(run).length;
+  return blocks(
+    first.rows.length > 0 && table(first, most),
+    all.note && prose(all.note),
+    gaps > MOST_OPEN_GAPS
+      ? folded(`${NOT_SEEN}: ${counted(gaps, "gap")}`, gapList(run, most) || "")
+      : gapList(run, most),
+    all.rows.length > first.rows.length && folded(`All ${counted(all.rows.length, nounOf(run))}`, table(all, most)),
+  );
+}
+
 function runMarkdown(run: RunResult): string {
-  const detailed = worstFirst(run.tables).filter(hasDetail);
-  const overview = tableSection(run);
-  const parts = [
-    `### ${MARKS[run.result]} ${prose(headline(run))}`,
-    overview.note && prose(overview.note),
-    fitted(COMMENT_BYTES / (detailed.length > 0 ? 2 : 1.01), (most) =>
-      blocks(overview.rows.length > 0 && table(overview, most), gapList(run, most)),
-    ),
-  ];
-  let room = COMMENT_BYTES - size(blocks(...parts));
-  for (const [index, entry] of detailed.entries()) {
-    const remaining = detailed.length - index;
-    const drawn = detail(entry, Math.max(room / remaining, LEAST_DETAIL_BYTES) - 2, detailed.length === 1);
-    room -= size(drawn) + 2;
-    parts.push(room < 0 ? `*The detail of ${counted(remaining, "table")} is left out to fit a comment.*` : drawn);
+  const detailed = run.tables.filter(hasDetail);
+  const lead = blocks(
+    titleOf(run),
+    fitted(COMMENT_BYTES / (detailed.length > 0 ? 2 : 1.1), (most) => overviewOf(run, most)),
+  );
+  let room = COMMENT_BYTES - FOLD_BYTES - size(lead);
+  // The worst get room first, wherever they stand in the report.
+  const drawn = new Map<TableResult, string>();
+  for (const entry of worstFirst(detailed)) {
+    const share = Math.max(room / (detailed.length - drawn.size), LEAST_DETAIL_BYTES);
+    const text = detail(entry, share - 2, detailed.length === 1 && !entry.dbt);
+    room -= size(text) + 2;
     if (room < 0) break;
+    drawn.set(entry, text);
   }
-  return blocks(...parts);
+  const details = blocks(...inReportOrder(detailed).map((entry) => drawn.get(entry)));
+  const leftOut = detailed.length - drawn.size;
+  return blocks(
+    lead,
+    drawn.size > MOST_FOLDS ? folded(`The detail of ${counted(drawn.size, nounOf(run))}`, details) : details,
+    leftOut > 0 && `*The detail of ${counted(leftOut, nounOf(run))} is left out to fit a comment.*`,
+  );
 }
 
 /** A report that fits one GitHub comment, however large the result. */
 export function toMarkdown(result: Result | RunResult): string {
-  if (result.format === "datadiff.run") return `${runMarkdown(result)}\n`;
-  const title = `### ${MARKS[result.result]} ${prose(headline(result))}`;
-  return `${fitted(COMMENT_BYTES, (most) => blocks(title, resultBody(result, most)))}\n`;
+  const title = titleOf(result);
+  const drawn =
+    result.format === "datadiff.run"
+      ? runMarkdown(result)
+      : fitted(COMMENT_BYTES, (most) => blocks(title, resultBody(result, most)));
+  return `${size(drawn) <= COMMENT_BYTES ? drawn : blocks(title, "*The rest is left out to fit a comment.*")}\n`;
 }
 
 export const markdownReport: Report = {
   draw: ({ result }) => [toMarkdown(result)],
-  drawFailure: (error) => `### ${MARKS.error} ${blocks(...failureLines(error).slice(0, 10).map(prose))}\n`,
+  drawFailure: (error) =>
+    `${fitted(COMMENT_BYTES, (most) => `### ${MARKS.error} ${blocks(...failureLines(error).slice(0, Math.min(most, 10)).map(prose))}`)}\n`,
 };

@@ -1,9 +1,9 @@
 import { type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
 import { number } from "../../../model/words.js";
-import { notesOn } from "../causes.js";
+import { projectNotes } from "../dbt.js";
 import { visible } from "../escape.js";
-import { ROW_KINDS, tableSection } from "../sections.js";
-import { downstreamOf, worstFirst } from "../words.js";
+import { ROW_KINDS, tableNotes, tableSection } from "../sections.js";
+import { downstreamOf, inReportOrder } from "../words.js";
 import { gapSection, headlineText, resultLines } from "./result.js";
 import type { Style } from "./style.js";
 
@@ -12,7 +12,7 @@ const downstreamLines = (table: TableResult, style: Style) =>
 
 /** Several comparisons: a table of tables, then the detail of those that differ or failed. */
 export function runLines(run: RunResult, style: Style): string[] {
-  const tables = worstFirst(run.tables);
+  const tables = inReportOrder(run.tables);
   const paints = {
     error: style.red,
     missing: style.red,
@@ -25,8 +25,8 @@ export function runLines(run: RunResult, style: Style): string[] {
   const rows = tables.map((table) => [
     table.name,
     { text: table.result, paint: paints[table.result] },
-    ...(wasCompared(table) ? ROW_KINDS.map((kind) => number(table.rows[kind])) : []),
-    ...(wasCompared(table) && notesOn(table) ? [{ text: notesOn(table), paint: style.dim }] : []),
+    ...ROW_KINDS.map((kind) => (wasCompared(table) ? number(table.rows[kind]) : "")),
+    ...(tableNotes(table) ? [{ text: tableNotes(table), paint: style.dim }] : []),
   ]);
   const details = tables.flatMap((table) => {
     if (wasCompared(table))
@@ -41,6 +41,7 @@ export function runLines(run: RunResult, style: Style): string[] {
     headlineText(run, style),
     ...(rows.length > 0 ? ["", ...style.table([heads, ...rows], figures)] : []),
     ...(run.excluded_tables ? ["", style.dim(visible(`excluded ${run.excluded_tables.join(", ")}`))] : []),
+    ...projectNotes(run).flatMap((note) => ["", visible(note)]),
     ...gapSection(run, style),
     ...details,
   ];

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from "node:v8";
 import { at } from "../../../../adapters/errors.js";
 import type { RowDifference } from "../../../diff/judge/differences.js";
 import type { Difference, Result } from "../../../model/result.js";
@@ -25,7 +26,13 @@ export interface Room {
   readonly characters: number;
 }
 
-export const ROOM: Room = { cells: 3_200_000, characters: 64_000_000 };
+const HEAP_BYTES = getHeapStatistics().heap_size_limit;
+
+/** Enough for three columns to reach Excel's last row, unless Node has less than 2 GB. */
+export const ROOM: Room = {
+  cells: Math.min(3_200_000, HEAP_BYTES / 640),
+  characters: Math.min(64_000_000, HEAP_BYTES / 32),
+};
 
 /** A saved result lacks the cells that did not change. */
 type Value = string | null | undefined;
