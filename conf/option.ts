@@ -4,6 +4,7 @@ export type Group =
   | "dbt"
   | "demo"
   | "ui"
+  | "watch"
   | "mode"
   | "columns"
   | "rows"

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FILE_OPTIONS } from "./file-options.js";
+import { RECORDING_OPTIONS } from "./history-options.js";
 import { LIVE_OPTIONS, MAPPING_OPTIONS, TABLE_OPTIONS, TRANSFORM_OPTIONS } from "./migration-options.js";
 import {
   byteSize,
@@ -115,6 +116,7 @@ export const OPTIONS = {
   emptyAsNull: toggle({ group: "loosening", help: "Take empty text for NULL" }),
 
   ...LIVE_OPTIONS,
+  ...RECORDING_OPTIONS,
   ...TABLE_OPTIONS,
   ...FILE_OPTIONS,
 

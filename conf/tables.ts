@@ -6,6 +6,8 @@ import { isSide, isTable, overlay, overlaySide } from "./toml.js";
 /** The settings of a run, whose sources may be patterns. One that has a name is one of several. */
 export interface Run {
   readonly name?: string;
+  /** What the TOML file calls a lone run. */
+  readonly title?: string;
   readonly settings: Settings;
 }
 

@@ -3,9 +3,10 @@ import { closest } from "fastest-levenshtein";
 import { parse, TomlError } from "smol-toml";
 import { DiffError, reasonOf } from "../adapters/errors.js";
 import { connectionIn, type NamedDatabases } from "./arguments.js";
+import { WATCH_OPTIONS } from "./history-options.js";
 import { type Options, tomlKey } from "./option.js";
 import { OPTIONS, SIDE_OPTIONS } from "./options.js";
-import { declaredName, type Settings } from "./request.js";
+import { declaredName, type Settings, splitSettings } from "./request.js";
 
 export const DEFAULT_CONFIG = "datadiff.toml";
 const SEE_EXAMPLE = "Check the file against datadiff.toml.example.";
@@ -92,8 +93,9 @@ export class Config {
     let options: Settings = {};
     const tables = new Map<string, Settings>();
     for (const [place, layer] of this.#layers(run)) {
-      const { tables: given = {}, ...own } = this.#byApiName(withoutSides(layer), this.runOptions, ["tables"], place);
-      options = overlay(options, own);
+      const declared = { ...WATCH_OPTIONS, ...this.runOptions };
+      const { tables: given = {}, ...own } = this.#byApiName(withoutSides(layer), declared, ["tables"], place);
+      options = overlay(options, splitSettings(this.runOptions, own)[0]);
       for (const [pattern, value] of Object.entries(this.#table(given, `tables in ${place}`))) {
         const where = `${place.slice(0, -1)}.tables."${pattern}"]`;
         const table = this.#table(value, where);

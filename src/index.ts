@@ -39,13 +39,17 @@ export {
 export { readResult, toJson, toText } from "./frontends/library/reports.js";
 export { type ConfigFile, type ConfiguredRun, doctor, readConfig } from "./frontends/library/setup.js";
 export { type DiffManyOptions, diffMany, suggestMapping } from "./frontends/library/tables.js";
+export { type HistoryOptions, readHistory, type WatchOptions, watch } from "./frontends/library/watch.js";
 export type { Check, Diagnosis } from "./model/diagnosis.js";
 export type { DryRun } from "./model/dry-run.js";
 export type * from "./model/events.js";
+export type { History, PastComparison, PastKey, PastRun } from "./model/history.js";
 export type { KeySuggestions, NearMiss, Shown, ShownColumn } from "./model/inspection.js";
 export type * from "./model/result.js";
 export type { SavedSnapshot } from "./model/snapshot.js";
 export { exitCode } from "./model/verdict.js";
+export type { Cycle, VerdictChange } from "./model/watch.js";
+export { historyToHtml } from "./output/history/html.js";
 export { toHtml } from "./output/report/html/index.js";
 export { toJunit } from "./output/report/junit.js";
 export { toMarkdown } from "./output/report/markdown/index.js";

@@ -28,7 +28,7 @@ const SCOPE = createHash("sha256")
 /** How the names of this process's temporary paths start. The random part keeps a later owner of its id apart. */
 const STEM = `datadiff-${SCOPE}-${process.pid}-${randomBytes(2).toString("hex")}`;
 
-function isDead(pid: number): boolean {
+export function isDead(pid: number): boolean {
   try {
     return !process.kill(pid, 0);
   } catch (error) {

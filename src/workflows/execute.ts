@@ -1,6 +1,6 @@
 import { checkCombination } from "../../conf/combinations.js";
 import { OUTPUT_FORMATS } from "../../conf/options.js";
-import type { Request, RunOptions, Settings, Source } from "../../conf/request.js";
+import type { RunOptions, Settings, Source } from "../../conf/request.js";
 import { isTable } from "../../conf/toml.js";
 import type { Result } from "../model/result.js";
 import {
@@ -17,6 +17,8 @@ import type { ReportInput } from "../output/report/listing.js";
 import { type Hooks, type Runtime, withRuntime } from "../runtime/runtime.js";
 import { Secrets } from "../runtime/secrets.js";
 import { compare } from "./compare/compare.js";
+import type { RecordedRun } from "./history/checks.js";
+import type { Recorder } from "./history/record.js";
 import type { Comparer } from "./resume/comparer.js";
 import type { DescribedRun } from "./resume/settings.js";
 
@@ -65,9 +67,18 @@ export async function reportFailure(error: unknown, unchecked: object): Promise<
   throw error;
 }
 
+/** What one call compares and reports on. */
+interface Work {
+  readonly options: RunOptions;
+  readonly sources: readonly Source[];
+  readonly sourceCount?: number;
+  /** As a history is to know them. */
+  readonly runs: readonly RecordedRun[];
+}
+
 /** Calls `find` in a fresh runtime, and writes the reports that the options ask for, or the error in their place. */
 export async function findAndReport<Found extends ReportInput>(
-  { options, sources, sourceCount }: { options: RunOptions; sources: readonly Source[]; sourceCount?: number },
+  { options, sources, sourceCount, runs }: Work,
   hooks: RunHooks,
   find: (runtime: Runtime, keepsAll: boolean) => Promise<Found>,
 ): Promise<Found["result"]> {
@@ -75,19 +86,25 @@ export async function findAndReport<Found extends ReportInput>(
   const files = targets.filter(({ path }) => path !== undefined);
   // What is printed cannot be taken back, so it comes last.
   const unprinted = targets.filter(({ path }) => path === undefined);
+  let recorder: Recorder | undefined;
   try {
     await checkTargets(files, sources);
     checkCombination({ options, sourceCount, formats: targets.map(({ format }) => format) });
     const exporter = options.export ? await import("../output/export/index.js") : undefined;
     await exporter?.prepareExport(options.export ?? "");
+    if (runs.some((run) => run.options.history))
+      recorder = await (await import("./history/record.js")).openRecorder(runs, options.tempDir);
     return await withRuntime(options, hooks, async (runtime) => {
       const findings = await find(runtime, listsAll(targets) || exporter !== undefined);
       await deliver(findings, files);
       await exporter?.writeExport(runtime.scratch, findings, { options, sources });
+      await recorder?.record(findings);
       await deliver(findings, unprinted.splice(0));
       return findings.result;
     });
   } catch (error) {
+    // The first failure is the one to report.
+    if (!hooks.signal?.aborted) await recorder?.record(new Secrets().cleanse(error)).catch(() => {});
     await fail(error, [...files, ...unprinted], options.export, { paths: pathsOf(sources), isGuess: false });
     throw error;
   }
@@ -106,10 +123,14 @@ export async function openComparer(
 }
 
 /** One comparison and its reports. */
-export const execute = (request: Request, hooks: RunHooks): Promise<Result> =>
-  findAndReport({ ...request, sourceCount: request.sources.length }, hooks, async (runtime, keepsAll) => {
-    const comparer = await openComparer(runtime, [request], 1, keepsAll);
-    const outcome = await comparer.compare({ name: "", request });
-    await comparer.close(true);
-    return "plan" in outcome ? { result: outcome.result, outcomes: [outcome] } : { result: outcome, outcomes: [] };
-  });
+export const execute = (request: RecordedRun, hooks: RunHooks): Promise<Result> =>
+  findAndReport(
+    { ...request, sourceCount: request.sources.length, runs: [request] },
+    hooks,
+    async (runtime, keepsAll) => {
+      const comparer = await openComparer(runtime, [{ ...request, name: undefined, tables: undefined }], 1, keepsAll);
+      const outcome = await comparer.compare({ name: "", request });
+      await comparer.close(true);
+      return "plan" in outcome ? { result: outcome.result, outcomes: [outcome] } : { result: outcome, outcomes: [] };
+    },
+  );

@@ -53,7 +53,7 @@ export function redraw(
   hooks: RunHooks & { onWarning?(warning: string): void },
 ): Promise<AnyResult> {
   const sources = typeof source === "string" ? [parseSource({ path: source, name: "saved" }, "", options)] : [];
-  return findAndReport({ options, sources }, hooks, async (runtime, listsAll) => {
+  return findAndReport({ options, sources, runs: [] }, hooks, async (runtime, listsAll) => {
     // A report that lists every difference reads the stream twice.
     const copy = listsAll && typeof source !== "string" ? runtime.scratchPath("saved") : undefined;
     if (copy) await pipeline(source, createWriteStream(copy), { signal: runtime.signal });

@@ -9,6 +9,7 @@ export const HEADINGS: Record<Group, string> = {
   dbt: "Find the models and prod:",
   demo: "Shape the tables:",
   ui: "Serve the page:",
+  watch: "Compare again and again:",
   columns: "Choose the key and columns:",
   rows: "Choose the rows:",
   loosening: "Accept small differences:",

@@ -43,7 +43,8 @@ export function runsOf(invocation: Invocation, config: Config): Run[] {
   if (hasNoSources && config.runNames.length > 1) {
     throw usage("The TOML file has several runs.", `Give --all, or choose with --run: ${config.runNames.join(", ")}.`);
   }
-  return [{ settings: settingsOf(invocation, config, hasNoSources ? config.runNames[0] : names[0]) }];
+  const title = hasNoSources ? config.runNames[0] : names[0];
+  return [{ title, settings: settingsOf(invocation, config, title) }];
 }
 
 /** The options of what several runs share, such as their report: the flags over `run.default`. */

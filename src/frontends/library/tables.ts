@@ -1,4 +1,12 @@
-import { parseRequest, parseRunOptions, type RequestInput, usage } from "../../../conf/request.js";
+import {
+  parseRequest,
+  parseRunOptions,
+  type RequestInput,
+  type RunOptions,
+  type Settings,
+  usage,
+} from "../../../conf/request.js";
+import type { Run } from "../../../conf/tables.js";
 import { overlay } from "../../../conf/toml.js";
 import type { Rename } from "../../analysis/renames.js";
 import type { RunResult } from "../../model/result.js";
@@ -21,18 +29,24 @@ export type DiffManyOptions = Hooks & (Input | (Omit<Input, "sources"> & { runs:
 export const diffMany = (options: DiffManyOptions): Promise<RunResult> =>
   runMany(options).catch((error) => reportFailure(error, options));
 
-export async function runMany(options: DiffManyOptions, target?: Target): Promise<RunResult> {
-  const { signal, onProgress, onLog, confirm, ...given } = options;
-  const { runs: named, ...settings } = { runs: undefined, ...given };
-  const { sources, tables: _tables, ...shared } = { sources: undefined, ...settings };
+/** The runs in options that hold no hooks, and the options that they share. */
+export function runsIn(given: Settings): { runs: Run[]; options: RunOptions } {
+  const { runs: named, ...settings } = given as Settings & { runs?: Record<string, Settings> };
+  const { sources, tables: _tables, ...shared } = settings;
   if (named && (sources || Object.keys(named).length === 0)) {
     throw usage("diffMany() takes either sources or some runs.", "Give each run its own sources.");
   }
   const runs = named
     ? Object.entries(named).map(([name, own]) => ({ name, settings: overlay(settings, own) }))
     : [{ settings }];
+  return { runs, options: parseRunOptions(shared) };
+}
+
+export async function runMany(all: DiffManyOptions, target?: Target): Promise<RunResult> {
+  const { signal, onProgress, onLog, confirm, ...given } = all;
+  const { runs, options } = runsIn(given);
   const { executeRuns } = await import("../../workflows/tables/run.js");
-  return executeRuns(runs, parseRunOptions(shared), { signal, onProgress, onLog, confirm, target });
+  return executeRuns(runs, options, { signal, onProgress, onLog, confirm, target });
 }
 
 /** Likely pairs among the columns that are on one side only. Pass those that you accept to `diff` as its `map`. */

@@ -9,6 +9,7 @@ import type { Outcome } from "../../diff/outcome.js";
 import { makePlan } from "../../diff/plan/plan.js";
 import { diffRows } from "../../diff/rows.js";
 import { leavesChoice } from "../../diff/strategy.js";
+import { MOST_KEYS } from "../../model/history.js";
 import { maskResult } from "../../model/mask.js";
 import { comparesRows } from "../../model/mode.js";
 import { differingRows } from "../../model/result.js";
@@ -83,7 +84,7 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
 
   const selection = comparesRows(options.mode) ? await selectSample(aged, options) : aged;
   const { plan } = selection;
-  const keep = keepsAll || writeTable ? Infinity : options.samples;
+  const keep = keepsAll || writeTable ? Infinity : Math.max(options.samples, options.history ? MOST_KEYS : 0);
   const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
   const causes =
     rows?.differences.verdicts && plan.sides.length === 2

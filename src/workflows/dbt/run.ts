@@ -71,7 +71,10 @@ export function runDbt(
     });
   }
 
-  return findAndReport({ options, sources }, hooks, async (runtime, keepsAll) => {
+  // A history knows the project by its databases, since the first model depends on the selection.
+  const everyModel = sources.map((source) => ({ ...source, relation: { path: ["*"] } }));
+  const runs = sources.length > 0 ? [{ name: "dbt", options, sources: everyModel }] : [];
+  return findAndReport({ options, sources, runs }, hooks, async (runtime, keepsAll) => {
     const compared = jobs.flatMap((job) => ("request" in job ? { name: job.name, ...job.request } : []));
     const comparer = await openComparer(runtime, compared, compared.length, keepsAll);
     const { result, outcomes } = await compareMany(runtime, jobs, async ({ name, request }) => {

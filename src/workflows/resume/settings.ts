@@ -9,6 +9,7 @@ import { withoutSecrets } from "../../runtime/secrets.js";
 const INCIDENTAL = [
   ...["resume", "output", "json", "out", "verbose", "debug", "failOn", "maxDifferences"],
   ...["threads", "timeout", "connectTimeout", "memoryLimit", "tempDir", "maxBytesBilled", "rowsPerSecond", "maxLag"],
+  ...["history", "historyKeep"],
 ];
 
 /** The defaults that are in the digests of sources that 0.1.0 wrote. This list never grows. */

@@ -9,6 +9,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { namedColumns, unmatched } from "../../source/applicable.js";
 import { openSides } from "../../source/open.js";
 import { findAndReport, openComparer, type RunHooks } from "../execute.js";
+import type { RecordedRun } from "../history/checks.js";
 import { compareMany, failedTable, type Job } from "./many.js";
 import { pairTables } from "./pair.js";
 
@@ -52,6 +53,14 @@ export async function jobsOf(runtime: Runtime, runs: readonly Run[], views: stri
   return (await Promise.all(jobs)).flat();
 }
 
+export const recordedRuns = (runs: readonly Run[]): RecordedRun[] =>
+  runs.map(({ name, title, settings }) => ({
+    ...parseRequest(settings),
+    name: name ?? title,
+    isOneOfSeveral: name !== undefined,
+    tables: settings.tables,
+  }));
+
 /** Compares all the tables of these runs side by side. `options` are for what they share: reports and connections. */
 export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: RunHooks): Promise<RunResult> {
   const described = runs.map(({ name, settings }) => ({ name, tables: settings.tables, ...parseRequest(settings) }));
@@ -60,7 +69,8 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
   const ofTables = runs.flatMap(({ settings }) => Object.values((settings.tables ?? {}) as Record<string, Settings>));
   const mask = [...described.map((run) => run.options), ...ofTables].flatMap((own) => own?.mask ?? []).map(String);
   const sourceCount = Math.max(...described.map((run) => run.sources.length));
-  return findAndReport({ options: { ...options, mask }, sources, sourceCount }, hooks, async (runtime, keepsAll) => {
+  const work = { options: { ...options, mask }, sources, sourceCount, runs: recordedRuns(runs) };
+  return findAndReport(work, hooks, async (runtime, keepsAll) => {
     const views: string[] = [];
     const jobs = await jobsOf(runtime, runs, views);
     const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...views])];

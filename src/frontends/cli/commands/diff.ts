@@ -35,14 +35,14 @@ export const diffCommand: Command = {
   async run(invocation, console) {
     const config = loadConfig(invocation.flags.conf as string | undefined);
     const runs = runsOf(invocation, config);
-    const { name, settings } = at(runs, 0);
+    const { name, title, settings } = at(runs, 0);
     const request = parseRequest(settings);
     if (name !== undefined || hasPattern(request)) {
       const options = name === undefined ? request.options : sharedOptions(invocation, config);
       return (await import("./many.js")).runMany(runs, options, console);
     }
     if (request.options.dryRun) return showPlan(request, console);
-    const result = await execute(request, console.hooks(request.options));
+    const result = await execute({ ...request, name: title }, console.hooks(request.options));
     for (const warning of result.warnings) console.warn(warning);
     console.warnOfGaps(result, request.options);
     return exitCode(result);

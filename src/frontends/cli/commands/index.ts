@@ -19,6 +19,14 @@ export const COMMANDS = {
     summary: "Compare the models of a dbt project in dev and in prod",
     load: async () => (await import("./dbt.js")).dbtCommand,
   },
+  watch: {
+    summary: "Compare on an interval, with metrics and alerts",
+    load: async () => (await import("./watch.js")).watchCommand,
+  },
+  history: {
+    summary: "See what earlier runs found, and since when each key has differed",
+    load: async () => (await import("./history.js")).historyCommand,
+  },
   snapshot: {
     summary: "Save a table as a Parquet file, to compare with later",
     load: async () => (await import("./snapshot.js")).snapshotCommand,

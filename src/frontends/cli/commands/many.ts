@@ -12,7 +12,7 @@ import { executeRuns, jobsOf } from "../../../workflows/tables/run.js";
 import type { Console } from "../console.js";
 
 /** The tables' warnings and errors. One that several share is given once. */
-function warningsOf({ tables }: RunResult): string[] {
+export function warningsOf({ tables }: RunResult): string[] {
   const all = tables.flatMap((table) => tableWarnings(table).map((warning) => ({ warning, name: table.name })));
   return [...groupBy(all, ({ warning }) => warning)].map(([warning, shared]) => {
     const names = shared.map(({ name }) => name);

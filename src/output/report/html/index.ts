@@ -18,7 +18,7 @@ const POLICY = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; sc
 
 /** The headline after the word that the badge shows. */
 const lead = (result: Result | RunResult) => headlineOf(result).rest.replace(/^\W+/, "");
-const badge = (verdict: keyof typeof VERDICTS, word = VERDICTS[verdict]) =>
+export const badge = (verdict: keyof typeof VERDICTS, word = VERDICTS[verdict]) =>
   html`<span class="badge ${verdict}">${word}</span>`;
 
 function tableDetail(table: TableResult, index: number, isOpen: boolean): Html {
@@ -46,7 +46,7 @@ function runHtml(run: RunResult): Content {
   ];
 }
 
-function page(title: string, heading: Html, body: Content): string {
+export function page(title: string, heading: Html, body: Content): string {
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
