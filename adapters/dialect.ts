@@ -70,6 +70,8 @@ export interface Syntax extends Quoting {
   limit(query: Sql, rows: number): Sql;
   /** One row of expressions, from no table. */
   selectRow(values: Sql): Sql;
+  /** The first characters of a text, from an engine that has no SUBSTR. */
+  readonly prefix?: (value: Sql, length: number) => Sql;
   /** The most values that IN takes, where the engine has a limit. */
   readonly longestList?: number;
 }
@@ -145,6 +147,8 @@ export interface Statistics {
   /** A number of any type as a 64-bit float. */
   double(value: Sql, type: ColumnType): Sql;
   readonly decimalsHoldNaN?: boolean;
+  /** SUM is exact for decimals with no declared scale too. */
+  readonly sumsAnyDecimal?: boolean;
   /** Without it, statistics take cells with no declared type as text. */
   readonly cells?: CellReading;
   /** Without it, statistics count every distinct value and sample by MD5. */

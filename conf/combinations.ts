@@ -24,7 +24,7 @@ export interface Combination {
 
 type Facts = RunOptions & Omit<Combination, "options">;
 
-const comparesNoRows = ({ mode }: Facts) => mode === "schema" || mode === "stats";
+const comparesNoRows = ({ mode }: Facts) => mode === "schema" || mode === "stats" || mode === "totals";
 const writesTable = ({ materializeToTable, dryRun }: Facts) => materializeToTable !== undefined && !dryRun;
 
 function rowListOf(run: Facts): string | undefined {
@@ -85,6 +85,21 @@ const REFUSED: readonly [problem: (run: Facts) => string | false | undefined, re
       `-o sql cannot repair ${shardedTarget}: nothing says in which of its shards a row belongs.`,
     "Compare one shard at a time, with a --1.where that selects its rows, or leave it out with --exclude-tables.",
   ],
+  [
+    ({ totals, mode, sources, sourceCount = sources?.length ?? 2 }) =>
+      (totals.length > 0 || mode === "totals") &&
+      sourceCount > 2 &&
+      "Totals reconcile two sources, and there are more.",
+    "Compare the source with one copy at a time.",
+  ],
+  [
+    (run) =>
+      run.totals.length > 0 &&
+      run.limit !== undefined &&
+      !comparesNoRows(run) &&
+      "--limit stops before the gap in --totals is accounted for.",
+    "Leave out --limit. --samples sets how many differences are listed.",
+  ],
   [(run) => run.isPattern && run.materializeToTable && "-m writes one pair of tables.", "Use --export for many."],
   [
     (run) =>
@@ -119,7 +134,9 @@ const IGNORED: readonly [names: readonly Name[], when: (run: Facts) => unknown, 
   [["sync", "maxLag", "rowsPerSecond"], comparesNoRows, "in a mode that compares no rows"],
   [["sample"], ({ mode }) => mode === "schema", "in --mode schema"],
   [TEXT_RULES, ({ mode, sanityCheck }) => mode === "schema" && !sanityCheck, "in --mode schema"],
-  [["threshold"], ({ mode }) => mode === "rows" || mode === "schema", "without --mode stats or full"],
+  [["by", "totals"], ({ mode }) => mode === "schema" || mode === "stats", "without rows or totals to compare"],
+  [["sample", "columns"], ({ mode }) => mode === "totals", "in --mode totals"],
+  [["threshold"], ({ mode }) => mode !== "stats" && mode !== "full", "without --mode stats or full"],
   [BISECTION, (run) => run.algorithm === "joindiff" && !comparesNoRows(run), "with -a joindiff"],
   [["headerRows"], ({ noHeader }) => noHeader, "with --no-header"],
   [["historyKeep"], ({ history }) => !history, "without --history"],
@@ -139,7 +156,9 @@ function unsoughtFailures(run: Facts): string[] {
   const isSought = (failure: string) =>
     failure === "drift"
       ? run.mode === "stats" || run.mode === "full"
-      : ["none", "schema", "empty", "gaps", "new"].includes(failure) || !comparesNoRows(run);
+      : ["none", "schema", "empty", "gaps", "new"].includes(failure) ||
+        !comparesNoRows(run) ||
+        (run.mode === "totals" && ["added", "removed", "changed"].includes(failure));
   const unsought = run.failOn.filter((failure) => !isSought(failure));
   return unsought.length > 0
     ? [`--fail-on ${unsought} had no effect in this mode. --mode full looks for everything.`]

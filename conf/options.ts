@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { BREAKDOWN_OPTIONS } from "./breakdown-options.js";
 import { FILE_OPTIONS } from "./file-options.js";
 import { RECORDING_OPTIONS } from "./history-options.js";
 import { LIVE_OPTIONS, MAPPING_OPTIONS, TABLE_OPTIONS, TRANSFORM_OPTIONS } from "./migration-options.js";
@@ -59,16 +60,17 @@ export const MATERIALIZE_OPTIONS = {
 
 /** Options of a whole run. */
 export const OPTIONS = {
-  mode: value(choice("rows", "schema", "stats", "full").default("rows"), {
+  mode: value(choice("rows", "schema", "stats", "full", "totals").default("rows"), {
     group: "mode",
     common: true,
-    help: "rows, schema, stats, or full for all three (default: rows)",
+    help: "rows, schema, stats, full for all three, or totals (default: rows)",
   }),
   threshold: value(share.default(0.15), {
     group: "mode",
     help: "How far a statistic may move before it is an alert (default: 0.15)",
   }),
   sanityCheck: toggle({ group: "mode", help: "First look for signs of a wrong table, key or load" }),
+  ...BREAKDOWN_OPTIONS,
 
   key: list({
     group: "columns",
@@ -89,7 +91,7 @@ export const OPTIONS = {
     short: "x",
     common: true,
     aliases: ["ignore"],
-    help: "Columns to leave out",
+    help: "Columns, or paths such as payload.meta.ts, to leave out",
   }),
   assumeUniqueKey: toggle({ group: "columns", help: "Skip the search for duplicate keys" }),
   asText: list({ group: "columns", help: "Compare these columns as text, so that 1.10 is not 1.1" }),

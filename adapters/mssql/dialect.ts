@@ -137,6 +137,7 @@ export const mssql = defineDialect({
   // A backslash before a line break would continue the line, and both would be dropped.
   quoteText: (value) => `N${standard.quoteText(value).replace(/\\(?=\r?\n)/g, "\\' + N'")}`,
   literal,
+  prefix: (value, length) => sql`left(${value}, ${length})`,
   concat,
   trimEnd,
   byteLength: (value) => sql`datalength(${utf8(value)})`,

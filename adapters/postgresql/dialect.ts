@@ -173,6 +173,7 @@ export const postgresql: Dialect = {
   comparesExactly: (type) => type.kind === "float" || type.kind === "binary" || standard.comparesExactly(type),
   double: (value, { native }) => (native === "money" ? sql`${value}::numeric::float8` : sql`${value}::float8`),
   decimalsHoldNaN: true,
+  sumsAnyDecimal: true,
   orderedConcat: (value, order) => sql`string_agg(${value}, ';' order by ${order})`,
   // Hashing the row's text is safe; hash_record_extended is not, since 5 and -5 collide in it.
   nativeHash: { name: "hashtextextended", of: (value) => sql`hashtextextended((${value}) collate "C", 0)` },

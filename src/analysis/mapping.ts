@@ -1,5 +1,6 @@
 import { at } from "../../adapters/errors.js";
 import type { RunOptions } from "../../conf/request.js";
+import { takePaths } from "../diff/plan/paths.js";
 import { ruleFor } from "../model/values/rule.js";
 import { pairColumns, resolve } from "../source/columns.js";
 import type { Side } from "../source/side.js";
@@ -8,7 +9,7 @@ import { likelyRenames, type Rename } from "./renames.js";
 /** Pairs of columns that are on one side only, have like names, and have types whose values can be equal. */
 export function suggestedMapping(sides: readonly Side[], options: RunOptions): Rename[] {
   const pairings = pairColumns(sides, options.map, options.matchNames);
-  const ignored = resolve(options.ignoreColumns, pairings, "allowed");
+  const ignored = resolve(takePaths(options, pairings).options.ignoreColumns, pairings, "allowed");
   const open = pairings.filter((pairing) => !ignored.has(pairing));
   const lefts = open.flatMap(({ columns: [first, ...others] }) => (first && others.includes(undefined) ? first : []));
   const rights = open.flatMap(({ columns }) => (columns[0] ? [] : (columns.find(Boolean) ?? [])));

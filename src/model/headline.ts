@@ -70,6 +70,13 @@ function rowWords(result: Result, between: string): string {
   return `: ${all} ${rows.unchanged === 1 ? "matches" : "match"} between ${between}`;
 }
 
+function totalsWords({ groups, differing_groups: differing = 0, totals = {} }: Result): string {
+  const what = Object.keys(totals).length > 0 ? "counts and sums" : "counts";
+  if (differing === 0) return `the ${what} agree${groups ? ` in ${counted(groups.length, "group")}` : ""}`;
+  const where = groups ? ` in ${number(differing)} of ${counted(groups.length, "group")}` : "";
+  return `the ${what.replace("and", "or")} differ${where}`;
+}
+
 function comparisonWords(result: Result): string {
   const { rows, schema, settings } = result;
   const between = inWords(sourceNames(result.sources));
@@ -79,6 +86,10 @@ function comparisonWords(result: Result): string {
     ...(comparesSchemas(settings.mode) ? [tally(countSchemaChanges(schema), "schema change")] : []),
     ...(result.drift_alerts ? [tally(result.drift_alerts.length, "drift alert")] : []),
   ];
+  if (settings.mode === "totals") {
+    const part = rows.complete ? "" : ", in the first rows";
+    return `: ${totalsWords(result)} between ${between}${part}; rows were not compared${gaps}.`;
+  }
   if (!comparesRows(settings.mode)) {
     return `: ${inWords(findings)} between ${between}${result.stats?.sampled ? ", in a sample" : ""}${gaps}.`;
   }
@@ -95,18 +106,19 @@ function runWords(run: RunResult): string {
   const count = (result: string) => tables.filter((table) => table.result === result).length;
   const compared = tables.filter(wasCompared);
   const pending = compared.reduce((sum, { rows }) => sum + (rows.pending ?? 0), 0);
+  const unpaired = compared.some(({ settings }) => settings.mode === "totals") ? ["rows were not compared"] : [];
   const own = {
     pending: `${counted(pending, "row")} pending`,
     new_table: `${number(count("new"))} new, and not compared`,
   };
   if (run.result === "same" && gaps.length > 0) {
-    return ` in the ${counted(compared.length, noun)} compared${clauses(gapPhrases(gaps, own))}.`;
+    return ` in the ${counted(compared.length, noun)} compared${clauses([...unpaired, ...gapPhrases(gaps, own)])}.`;
   }
   const tallies = WORST_FIRST.filter(count).map((one) => `${number(count(one))} ${one === "error" ? "failed" : one}`);
   const listed = tables.length > 0 ? ` (${tallies.join(", ")})` : "";
   if (run.nothing_compared !== undefined) return `: nothing was compared${listed}. ${run.nothing_compared}`;
   const others = gaps.filter(({ kind }) => kind !== "new_table");
-  return `: ${counted(tables.length, noun)}${listed}${clauses(gapPhrases(others, own))}.`;
+  return `: ${counted(tables.length, noun)}${listed}${clauses([...unpaired, ...gapPhrases(others, own)])}.`;
 }
 
 /** The first line of every report. */

@@ -1,4 +1,5 @@
 import type {
+  Breakdown,
   Cause,
   Cells,
   ColumnStats,
@@ -17,8 +18,25 @@ export const MASK = "***";
 export const maskCells = (cells: Cells, masked: readonly string[]): Cells =>
   Object.fromEntries(Object.entries(cells).map(([column, value]) => [column, masked.includes(column) ? MASK : value]));
 
-export const maskDifference = (difference: Difference, masked: readonly string[]): Difference => ({
+const unlessEmpty = <Field extends string, Value extends object>(field: Field, value: Value) =>
+  (Object.keys(value).length > 0 ? { [field]: value } : {}) as { [Name in Field]?: Value };
+
+const without = <Value>(record: Record<string, Value>, isHidden: (name: string) => boolean) =>
+  Object.fromEntries(Object.entries(record).filter(([name]) => !isHidden(name)));
+
+export const maskDifference = (
+  { deltas = {}, paths = [], ...difference }: Difference,
+  masked: readonly string[],
+): Difference => ({
   ...difference,
+  ...unlessEmpty(
+    "deltas",
+    without(deltas, (column) => masked.includes(column)),
+  ),
+  ...unlessEmpty(
+    "paths",
+    paths.filter(({ column }) => !masked.includes(column)),
+  ),
   key: maskCells(difference.key, masked),
   values: Object.fromEntries(
     Object.entries(difference.values).map(([source, cells]) => [source, maskCells(cells, masked)]),
@@ -59,6 +77,41 @@ const maskCause = ({ column, cause, rows, sampled }: Cause): Cause => ({
 
 const maskPattern = (pattern: MissingPattern): MissingPattern => ({ ...pattern, from: MASK, to: MASK });
 
+const maskTotals = (totals: NonNullable<Breakdown["totals"]>, masked: readonly string[]) =>
+  Object.fromEntries(
+    Object.entries(totals).map(([column, total]) => [
+      column,
+      masked.includes(column) ? { left: MASK, right: MASK, removed: MASK, added: MASK, changed: MASK } : total,
+    ]),
+  );
+
+/** The names in a document tell as much as its values, so its paths go too. */
+function maskBreakdown(
+  { totals, groups, largest_changes, concentrations, changed_paths }: Breakdown,
+  masked: readonly string[],
+): Breakdown {
+  const isShown = ({ column }: { column: string }) => !masked.includes(column);
+  const isInMasked = (path: string) =>
+    masked.some((column) => path.startsWith(`${column}.`) || path.startsWith(`${column}[`));
+  return {
+    ...(totals && { totals: maskTotals(totals, masked) }),
+    ...(groups && {
+      groups: groups.map((group) => ({
+        ...group,
+        by: maskCells(group.by, masked),
+        ...(group.totals && { totals: maskTotals(group.totals, masked) }),
+      })),
+    }),
+    ...(largest_changes && {
+      largest_changes: largest_changes
+        .filter(isShown)
+        .map((change) => ({ ...change, key: maskCells(change.key, masked) })),
+    }),
+    ...(concentrations && { concentrations: concentrations.filter(isShown) }),
+    ...(changed_paths && { changed_paths: without(changed_paths, isInMasked) }),
+  };
+}
+
 /** A result that keeps its counts, and tells nothing of these columns' values. Every field that holds one is dealt with here. */
 export function maskResult(result: Result, columns: readonly string[]): Result {
   if (columns.length === 0) return result;
@@ -70,6 +123,7 @@ export function maskResult(result: Result, columns: readonly string[]): Result {
   const { stats, drift_alerts, sanity, causes, missing_patterns } = result;
   return {
     ...result,
+    ...maskBreakdown(result, masked),
     ...(stats && { stats: { ...stats, columns: stats.columns.map(hiding(maskStats)) } }),
     ...(drift_alerts && { drift_alerts: drift_alerts.map(hiding(maskAlert)) }),
     ...(sanity && { sanity: sanity.map(hiding(maskFinding)) }),

@@ -1,7 +1,9 @@
 import type { ErrorCode } from "../../adapters/errors.js";
+import type { Breakdown, PathChange } from "./breakdown.js";
 import type { Gap, SourceLedger } from "./ledger.js";
 import type { DriftAlert, SanityFinding, Stats } from "./stats.js";
 
+export type * from "./breakdown.js";
 export type { Gap, GapKind, SourceLedger } from "./ledger.js";
 export type * from "./stats.js";
 
@@ -16,6 +18,10 @@ export interface Difference {
   values: Record<string, Cells>;
   /** With three or more sources, by changed column: the sources that disagree with more than half of all. */
   odd_ones_out?: Record<string, string[]>;
+  /** By column of `--totals`: what the row adds to the gap between the sums, if anything. */
+  deltas?: Record<string, string>;
+  /** The first changed places in its nested values. */
+  paths?: PathChange[];
 }
 
 export interface SourceSummary {
@@ -74,7 +80,9 @@ export interface SchemaChanges {
 export interface ResultSettings {
   started_at: string;
   /** Absent for the usual comparison of rows. */
-  mode?: "schema" | "stats" | "full";
+  mode?: "schema" | "stats" | "full" | "totals";
+  /** As `--by` takes them. */
+  by?: string[];
   where: string | null;
   ignored_columns: string[];
   loosened: string[];
@@ -159,7 +167,7 @@ export interface Cost {
 export const RESULT_VERSION = 1;
 
 /** One comparison, exactly as `--output json` prints it. */
-export interface Result {
+export interface Result extends Breakdown {
   format: "datadiff.result";
   version: typeof RESULT_VERSION;
   /** In a run over several tables. */

@@ -7,6 +7,10 @@ export interface PlannedColumn extends Comparison {
   readonly columns: readonly Column[];
 }
 
+/** Whether its changes are told by path. */
+export const isNested = ({ rule, loosening }: PlannedColumn): boolean =>
+  rule === "json" || loosening.paths !== undefined;
+
 /** The columns of a compared row and the rule for each. It knows no table, so it is all that the judge is told. */
 export interface RowShape {
   readonly sides: readonly { readonly name: string }[];

@@ -52,6 +52,10 @@ function rowReasons(found: Undecided, terms: Terms): string[] {
   return [`${counted(differing, "row")} ${kinds.join(" or ")}${allowance}`];
 }
 
+/** Totals cannot tell which kind of row moved them. */
+const totalsReasons = (found: Undecided, terms: Terms): string[] =>
+  found.differing_groups && DIFFERENCE_KINDS.some((kind) => failsOn(terms, kind)) ? ["the totals differ"] : [];
+
 function reasonsToFail(found: Undecided, terms: Terms): string[] {
   const reason = (failure: string, count: number, noun: string) =>
     failsOn(terms, failure) && count > 0 ? [counted(count, noun)] : [];
@@ -60,6 +64,7 @@ function reasonsToFail(found: Undecided, terms: Terms): string[] {
   return [
     ...rowReasons(found, terms),
     ...reason("schema", schemaChanges(found, terms), "schema change"),
+    ...totalsReasons(found, terms),
     ...reason("drift", found.drift_alerts?.length ?? 0, "drift alert"),
     ...reason("duplicates", duplicates, "duplicate key"),
     ...reason("empty", found.rows.pending ? 0 : found.sources.filter(({ rows }) => rows === 0).length, "empty source"),
@@ -86,6 +91,7 @@ function gateOf(terms: Terms, reasons: string[], isInDoubt = false): { gate?: Ga
 /** The verdict on one comparison. Nothing else sets a result to "same". */
 export function decide(found: Undecided, terms: Terms): Result {
   const differs =
+    Boolean(found.differing_groups) ||
     differingRows(found) + schemaChanges(found, { ...terms, failOn: [] }) + (found.drift_alerts?.length ?? 0) > 0;
   const inDoubt = isInDoubt(found);
   const result = differs ? "different" : inDoubt ? "inconclusive" : "same";

@@ -1,18 +1,24 @@
 import type { Column } from "../../adapters/kinds.js";
+import { splitGrain } from "../../conf/breakdown-options.js";
 import type { RunOptions } from "../../conf/request.js";
 import { isPattern, matching } from "./columns.js";
+import { mayBeNested, splitPath } from "./paths.js";
 import type { Side } from "./side.js";
 
 const columnsOf = (sides: readonly Side[]): Column[] => sides.flatMap(({ table }) => table.columns);
 
 const has = (sides: readonly Side[], wanted: string) =>
-  columnsOf(sides).some((column) => matching(wanted, [column]).length > 0);
+  columnsOf(sides).some(
+    (column) => matching(wanted, [column]).length > 0 || (mayBeNested(column.type) && splitPath(wanted, [column])),
+  );
 
 /** The names that a run's options expect some table to have. */
 export const namedColumns = (options: RunOptions): string[] => [
   ...options.ignoreColumns.filter((wanted) => !isPattern(wanted)),
   ...options.mask,
   ...options.asText,
+  ...options.by.map((entry) => splitGrain(entry).column),
+  ...options.totals,
   ...options.map.flatMap(({ left, right }) => [left, right]),
   ...(options.updateColumn ? [options.updateColumn] : []),
 ];
@@ -28,6 +34,8 @@ export function applicable(options: RunOptions, sides: readonly Side[]): { optio
       ...options,
       ignoreColumns: options.ignoreColumns.filter(isThere),
       asText: options.asText.filter(isThere),
+      by: options.by.filter((entry) => isThere(entry) || isThere(splitGrain(entry).column)),
+      totals: options.totals.filter(isThere),
       mask: options.mask.filter(isThere),
       map: options.map.filter(({ left, right }) => has(sides.slice(0, 1), left) && has(sides.slice(1), right)),
       toleranceAbs: options.toleranceAbs.filter(({ columns }) => isThere(columns)),

@@ -44,7 +44,12 @@ export interface Part {
   readonly path: string;
   readonly rows: number;
   readonly patterns?: string;
+  /** The verdicts of its batch, if they are more than its own. */
+  readonly judged?: number;
 }
+
+/** A difference as reports show it, and as it was fetched. */
+export type BothSpellings = Readonly<Record<Spelling, RowDifference>>;
 
 export async function savePart(scratch: Scratch, run: Run, verdicts: Sql): Promise<Part> {
   const path = scratch.path("verdicts");
@@ -80,6 +85,16 @@ export class Differences {
     return this.limit ? sql`(select * from ${all} order by ${keyOrder(this.shape)} limit ${this.limit})` : all;
   }
 
+  /** How many differences are in `verdicts`, were there no limit. */
+  get keptRows(): number {
+    return this.saved.parts.reduce((sum, { rows }) => sum + rows, 0);
+  }
+
+  /** How many those were drawn from. It leaves out the differences that an engine counted and did not send. */
+  get judgedRows(): number {
+    return this.saved.parts.reduce((sum, { rows, judged = rows }) => sum + judged, 0);
+  }
+
   count(): ReturnType<typeof countVerdicts> {
     return countVerdicts(this.shape, this.scratch.run, this.verdicts ?? sql``);
   }
@@ -97,14 +112,25 @@ export class Differences {
 
   /** The first differences in key order, with as many of each kind as there is room for. */
   async first(most: number): Promise<RowDifference[]> {
+    return (await this.firstBy(most)).map(({ printed }) => printed);
+  }
+
+  /** The same, in an order that goes before the key's. */
+  async firstBy(most: number, leading?: Sql): Promise<BothSpellings[]> {
     const { shape, verdicts } = this;
     if (!verdicts || most === 0) return [];
-    const order = keyOrder(shape);
-    const isFew = this.saved.parts.reduce((sum, { rows }) => sum + rows, 0) <= most;
-    const some = sql`(select * from (${firstOfEachKind(shape, verdicts, most)})
+    const order = join([...(leading ? [leading] : []), keyOrder(shape)]);
+    const some = sql`(select * from (${firstOfEachKind(shape, verdicts, most, order)})
       order by row_number() over (partition by kind order by ${order}), ${order} limit ${most})`;
-    const found = await this.#list(isFew ? verdicts : some);
-    return found.map((one) => ({ ...one, rows: one.rows.map((row) => row && this.#mask(row)) }));
+    return this.#inBothSpellings(this.keptRows <= most ? verdicts : some, order);
+  }
+
+  /** The first differences in an order, whatever their kinds. */
+  async top(most: number, leading: Sql): Promise<BothSpellings[]> {
+    const { shape, verdicts } = this;
+    if (!verdicts || most === 0) return [];
+    const order = join([leading, keyOrder(shape)]);
+    return this.#inBothSpellings(sql`(select * from ${verdicts} order by ${order} limit ${most})`, order);
   }
 
   /** Up to `SAMPLE_ROWS` differences, drawn evenly. They are for analysis, so nothing in them is masked. */
@@ -195,8 +221,15 @@ export class Differences {
     return sql`to_json({kind: kind, rows: [${rows}], changed: changed, odd: odd})`;
   }
 
-  async #list(verdicts: Sql, spelling: Spelling = "printed"): Promise<RowDifference[]> {
-    const query = sql`select ${this.#asJson(cellsOn)} from ${verdicts} order by ${keyOrder(this.shape)}`;
+  async #inBothSpellings(verdicts: Sql, order: Sql): Promise<BothSpellings[]> {
+    return (await this.#list(verdicts, "fetched", order)).map((fetched) => ({
+      fetched,
+      printed: { ...fetched, rows: fetched.rows.map((row, side) => row && this.#mask(this.#print(row, side))) },
+    }));
+  }
+
+  async #list(verdicts: Sql, spelling: Spelling, order = keyOrder(this.shape)): Promise<RowDifference[]> {
+    const query = sql`select ${this.#asJson(cellsOn)} from ${verdicts} order by ${order}`;
     const lines = await this.scratch.run(query);
     const found = lines.map(([line]) => JSON.parse(String(line)) as RowDifference);
     if (spelling === "fetched") return found;

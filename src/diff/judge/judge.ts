@@ -115,6 +115,6 @@ export class Judge {
       union all (select row from ${numbered} order by ${SAMPLE_ORDER} limit ${SAMPLE_ROWS}))`;
     const patterns = scratch.path("patterns");
     await run(saveAsParquet(patternsQuery(sql`verdicts`), patterns));
-    return { ...(await savePart(scratch, run, some)), patterns };
+    return { ...(await savePart(scratch, run, some)), patterns, judged: differences };
   }
 }

@@ -1,3 +1,4 @@
+import type { Spool } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
 import { ledgerMismatch } from "../../model/ledger.js";
@@ -33,21 +34,26 @@ function widthOf({ sides, columns }: RowShape, fetched: Fetched): number {
   return fetched.layout === "pairs" ? sides.length * (columns.length + 1) : 2 + sides.length + columns.length;
 }
 
-/** The lines of spools that share a layout and a format, each as a list of `fields`. */
-export async function linesOf(shape: RowShape, alike: readonly Fetched[]): Promise<Sql> {
-  const first = at(alike, 0);
-  const paths = sql`[${join(alike.map(({ spool }) => text(spool.path)))}]`;
+/** The lines of spools that share a width and a format, each as a list of `fields`. */
+export async function spooledLines(spools: readonly Spool[], width: number): Promise<Sql> {
+  const paths = sql`[${join(spools.map(({ path }) => text(path)))}]`;
   const fields = sql`list_value(*columns(*))::varchar[]`;
-  if (first.spool.format === "parquet") {
+  if (at(spools, 0).format === "parquet") {
     return sql`(select ${fields} as fields from read_parquet(${paths}, hive_partitioning = false))`;
   }
-  const lineBytes = Math.max(...(await Promise.all(alike.map(({ spool }) => lineBound(spool)))));
-  const columns = Array.from({ length: widthOf(shape, first) }, (_, index) => sql`f${index}: 'varchar'`);
+  const lineBytes = Math.max(...(await Promise.all(spools.map(lineBound))));
+  const columns = Array.from({ length: width }, (_, index) => sql`f${index}: 'varchar'`);
   return sql`(select list_transform(fields, lambda field: ${unescaped(sql`field`)}) as fields from (
     select ${fields} as fields from read_csv(${paths}, auto_detect = false, header = false, delim = '\t',
       quote = '', escape = '', nullstr = '\\N', new_line = '\\n', hive_partitioning = false,
       max_line_size = ${2 * lineBytes}, buffer_size = ${8 * lineBytes}, columns = {${join(columns)}})))`;
 }
+
+export const linesOf = (shape: RowShape, alike: readonly Fetched[]) =>
+  spooledLines(
+    alike.map(({ spool }) => spool),
+    widthOf(shape, at(alike, 0)),
+  );
 
 /** The `cells` of one side's rows among those lines. */
 function rowsOfSide({ sides, columns, key }: RowShape, fetched: Fetched, lines: Sql, side: number): Sql {

@@ -134,10 +134,8 @@ export function keyOrder(shape: RowShape): Sql {
 }
 
 /** The first few verdicts of each kind. */
-export const firstOfEachKind = (shape: RowShape, verdicts: Sql, most: number): Sql =>
+export const firstOfEachKind = (shape: RowShape, verdicts: Sql, most: number, order = keyOrder(shape)): Sql =>
   join(
-    KINDS.map(
-      (kind) => sql`(select * from ${verdicts} where kind = ${text(kind)} order by ${keyOrder(shape)} limit ${most})`,
-    ),
+    KINDS.map((kind) => sql`(select * from ${verdicts} where kind = ${text(kind)} order by ${order} limit ${most})`),
     sql` union all `,
   );

@@ -12,11 +12,13 @@ import {
   type SharedPairing,
 } from "../../source/columns.js";
 import type { Side } from "../../source/side.js";
+import { type BreakdownOptions, type BreakdownPlan, planBreakdown, totalsOnly } from "./breakdown.js";
 import { withCommonHash } from "./common-hash.js";
 import type { KeyOptions } from "./key.js";
 import { chooseKey, isProvenUnique } from "./key.js";
 import type { LooseningOptions } from "./loosening.js";
 import { looseningFor } from "./loosening.js";
+import { type NamedPath, takePaths, withPaths } from "./paths.js";
 
 /** What will be compared, and how. It is made from the catalogs alone, and never changes. */
 export interface Plan extends RowShape {
@@ -30,6 +32,9 @@ export interface Plan extends RowShape {
   readonly ignored: readonly string[];
   readonly warnings: readonly string[];
   readonly updateColumn?: Pairing;
+  /** What `-x` and the tolerances name inside nested columns. */
+  readonly paths: readonly NamedPath[];
+  readonly breakdown?: BreakdownPlan;
 }
 
 function nothingShared(sides: readonly Side[]): DiffError {
@@ -48,14 +53,19 @@ function nothingShared(sides: readonly Side[]): DiffError {
 
 export type PlanOptions = KeyOptions &
   LooseningOptions &
+  BreakdownOptions &
   Pick<
     RunOptions,
     "columns" | "map" | "matchNames" | "asText" | "mask" | "autoIntersect" | "assumeUniqueKey" | "mode" | "updateColumn"
   >;
 
-export function makePlan(sides: readonly Side[], options: PlanOptions): Plan {
+export function makePlan(sides: readonly Side[], given: PlanOptions): Plan {
   const warnings = sides.flatMap(({ table }) => table.warnings ?? []);
-  const pairings = pairColumns(sides, options.map, options.matchNames);
+  const pairings = pairColumns(sides, given.map, given.matchNames);
+  const { paths, options } = takePaths(
+    given.mode === "totals" ? { ...given, ...totalsOnly(given, pairings) } : given,
+    pairings,
+  );
   const ignored = ignoredColumns(sides, pairings, options);
   const wanted = options.columns.length > 0 ? resolve(options.columns, pairings) : new Set(pairings);
   const [updateColumn] = resolve(options.updateColumn ? [options.updateColumn] : [], pairings);
@@ -76,7 +86,9 @@ export function makePlan(sides: readonly Side[], options: PlanOptions): Plan {
       warnings.push(`"${pairing.name}" is ${natives}. These share no values, so it was compared as text.`);
     }
     const rule = natural ?? "text";
-    return { ...pairing, types, rule, loosening: loosening(pairing, rule, isKey(pairing) || keyPairings.length === 0) };
+    const about = { name: pairing.name, rule, isKey: isKey(pairing), hasKey: keyPairings.length > 0 };
+    const ofColumn = loosening(pairing, rule, about.isKey || !about.hasKey);
+    return { ...pairing, types, rule, loosening: withPaths(ofColumn, paths, about) };
   }
 
   const key = keyPairings.map(planned);
@@ -107,6 +119,8 @@ export function makePlan(sides: readonly Side[], options: PlanOptions): Plan {
     masked: [...resolve(options.mask, pairings)].map(({ name }) => name),
     warnings,
     updateColumn,
+    paths,
+    breakdown: planBreakdown(options, pairings, columns),
   };
 }
 

@@ -7,6 +7,7 @@ import { canonicalGeometry, mayStateSrid } from "./geometry.js";
 import { canonicalJson, compactJson, type Schema } from "./json.js";
 import { canonicalRange, canonicalSet, hstoreAsJson, nestedAsJson } from "./nested.js";
 import { canonicalNumber, decimalAmongFloats, shortestFloat } from "./number.js";
+import { withoutPaths } from "./paths.js";
 import { type Comparison, type Loosening, ruleFor, STRICT } from "./rule.js";
 import { canonicalDuration, canonicalInstant, formatInstant, parseInstant, withoutMidnight } from "./time.js";
 
@@ -203,12 +204,19 @@ function looseningSteps({ rule }: Comparison, loosening: Loosening, own: ColumnT
   ];
 }
 
+/** Naming a path in a text column also says that its objects and arrays are documents. */
+function pathSteps({ rule, loosening: { paths = [] } }: Comparison): Step[] {
+  const ignored = paths.filter(({ isIgnored }) => isIgnored).map(({ pattern }) => pattern);
+  return (rule === "json" ? ignored : paths).length > 0 ? [{ apply: (value) => withoutPaths(value, ignored) }] : [];
+}
+
 /** What turns one side's text into a form that is equal exactly when the values are. */
 export function canonicalSteps(comparison: Comparison, side: number): Step[] {
   const own = at(comparison.types, side);
   return [
     ...(isTextual(own) ? looseningSteps(comparison, comparison.loosening, own) : []),
     ...ruleSteps(comparison, own),
+    ...pathSteps(comparison),
   ];
 }
 

@@ -52,3 +52,38 @@ export function canonicalJson(text: string, otherwise: (text: string) => string 
     return otherwise(text);
   }
 }
+
+/** A scalar as JSON, the items of an array, or the values under each name of an object, which may repeat a name. */
+export type Node = string | Node[] | Map<string, Node[]>;
+
+const MOST_LEVELS = 200;
+
+function nodeOf(value: unknown, level: number): Node {
+  if (level > MOST_LEVELS) throw new RangeError("The document is nested too deep.");
+  if (Array.isArray(value)) return value.map((item) => nodeOf(item, level + 1));
+  if (typeof value !== "object" || value === null) return write(value);
+  const members = new Map<string, Node[]>();
+  for (const [key, member] of Object.entries(value)) {
+    if (!key.startsWith("k")) throw new SyntaxError("A key must be a string.");
+    const name = key.slice(key.indexOf(":") + 1);
+    members.set(name, [...(members.get(name) ?? []), nodeOf(member, level + 1)]);
+  }
+  return members;
+}
+
+/** Nothing, unless the text is an object or an array. */
+export function parseDocument(text: string): Node | undefined {
+  try {
+    return /^\s*[[{]/.test(text) ? nodeOf(JSON.parse(tagged(text)), 0) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** In the spelling of `canonicalJson`. */
+export function writeDocument(node: Node): string {
+  if (typeof node === "string") return node;
+  if (Array.isArray(node)) return `[${node.map(writeDocument).join(",")}]`;
+  const members = [...node].sort(([a], [b]) => (a < b ? -1 : 1));
+  return `{${members.flatMap(([name, values]) => values.map((value) => `${JSON.stringify(name)}:${writeDocument(value)}`)).join(",")}}`;
+}

@@ -2,7 +2,8 @@ import { at } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
 import { abs, aligned, type Decimal, floorDivide, isWorkable, parseDecimal, whole } from "./decimal.js";
 import { isSameButForSrid } from "./geometry.js";
-import type { Comparison } from "./rule.js";
+import { isAtOrBelow, type Mismatch, mismatches } from "./paths.js";
+import { type Comparison, STRICT } from "./rule.js";
 import { parseDuration, parseInstant } from "./time.js";
 
 /** Whether two unequal values, in canonical form, are close enough for what the user allowed. */
@@ -75,8 +76,34 @@ function amountsOf({ rule }: Comparison, isTime: boolean): Amounts | undefined {
   return rule === "number" || rule === "float" ? numbers : undefined;
 }
 
+/** Whether the values at a place of some documents are all within a tolerance for it. Nothing, where there is none. */
+export function isTolerated({
+  types,
+  loosening: { paths = [] },
+}: Comparison): ((found: Mismatch) => boolean) | undefined {
+  const tolerances = paths.flatMap(({ pattern, absolute, relative }) => {
+    const isNear = wholeNearness({ rule: "cells", types, loosening: { ...STRICT, absolute, relative } }, 0, 0);
+    return isNear ? [{ pattern, isNear }] : [];
+  });
+  // A number in a string, as JSON often has for money, is near only another in a string.
+  const bare = (value: string) => value.replace(/^"(.*)"$/, "$1");
+  const agree = (a: string | undefined, b: string | undefined, isNear: Nearness) =>
+    a !== undefined && b !== undefined && a.startsWith('"') === b.startsWith('"') && isNear(bare(a), bare(b));
+  if (tolerances.length === 0) return undefined;
+  return ({ path, values }) => {
+    const own = tolerances.filter(({ pattern }) => isAtOrBelow(path, pattern));
+    return values.every((a) => values.every((b) => a === b || own.some(({ isNear }) => agree(a, b, isNear))));
+  };
+}
+
 /** Nothing, where only equal values will do. */
 export function nearness(comparison: Comparison, leftSide: number, rightSide: number): Nearness | undefined {
+  const [isNear, tolerates] = [wholeNearness(comparison, leftSide, rightSide), isTolerated(comparison)];
+  if (!tolerates) return isNear;
+  return (left, right) => Boolean(isNear?.(left, right) || mismatches([left, right])?.every(tolerates));
+}
+
+function wholeNearness(comparison: Comparison, leftSide: number, rightSide: number): Nearness | undefined {
   const { absolute, relative, lowestPrecision } = comparison.loosening;
   const [left, right] = [at(comparison.types, leftSide), at(comparison.types, rightSide)];
   if (comparison.rule === "geometry") return isSameButForSrid(left, right);

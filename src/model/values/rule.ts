@@ -1,5 +1,6 @@
 import { type ColumnType, isTextual, type Kind } from "../../../adapters/kinds.js";
 import { holdsBits } from "./bytes.js";
+import type { PathPattern } from "./paths.js";
 
 /** How the values of one column are compared, given its type on every side. */
 export type Rule =
@@ -74,6 +75,13 @@ export interface Loosening {
   readonly lowestPrecision: boolean;
   readonly absolute?: { readonly bound: string; readonly isDuration: boolean };
   readonly relative?: { readonly bound: string };
+  readonly paths?: readonly PathRule[];
+}
+
+/** What the user allowed at and below some places of a nested column. */
+export interface PathRule extends Pick<Loosening, "absolute" | "relative"> {
+  readonly pattern: PathPattern;
+  readonly isIgnored?: true;
 }
 
 export const STRICT: Loosening = { ignoreCase: false, trim: false, emptyAsNull: false, lowestPrecision: false };

@@ -4,6 +4,7 @@ import { gapsInBrief } from "../../model/headline.js";
 import { comparesRows } from "../../model/mode.js";
 import type { Cause, MissingPattern, Result } from "../../model/result.js";
 import { counted, number } from "../../model/words.js";
+import { concentrationRemarks } from "./concentration.js";
 
 /** The causes of one column that are worth a line: all, unless nothing was found. */
 export function causesIn({ causes = [] }: Result, column: string): Cause[] {
@@ -29,7 +30,7 @@ const percentage = (share: number) => `${Number((share * 100).toPrecision(2))}%`
 /** Sentences on what the counts do not say: missing rows, the sample, and the terms for passing. */
 export function remarksOn(result: Result): string[] {
   const { missing_patterns: patterns = [], sample, gate } = result;
-  const remarks = patterns.map((pattern) => missingText(result, pattern));
+  const remarks = [...patterns.map((pattern) => missingText(result, pattern)), ...concentrationRemarks(result)];
   if (sample) {
     const { lower_bound: low, upper_bound: high } = sample;
     const range = low === 0 ? `at most ${percentage(high)}` : `${percentage(low)} to ${percentage(high)}`;
@@ -50,6 +51,7 @@ export function notesOn(table: Result): string {
     oneSided > 0 && `${counted(oneSided, "column")} on one side only`,
     retyped.length > 0 && `another type in ${listNames(retyped, 3)}`,
     gate && gate.passed === (result !== "same") && (gate.passed ? "passes" : `fails: ${gate.reasons.join(", ")}`),
+    settings.mode === "totals" && "totals only",
     ...gapsInBrief(table),
     !rows.complete && comparesRows(settings.mode) && "not every row",
     settings.where && `where ${settings.where}`,

@@ -1,4 +1,6 @@
 import type { DriftAlert, Figures, Metric, Result } from "../../model/result.js";
+import { formatDecimal } from "../../model/values/decimal.js";
+import { parseInstant } from "../../model/values/time.js";
 import { counted, number, percent } from "../../model/words.js";
 import { named, type Section } from "./sections.js";
 
@@ -24,11 +26,38 @@ function figure(metric: Metric, value: number | string | null | undefined): stri
   return Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? number(value) : DIGITS.format(value);
 }
 
-function movement({ metric, left, right, change }: DriftAlert): string[] {
+const SPANS = [
+  ["days", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+] as const;
+
+export function timeShift(seconds: number): string {
+  if (seconds === 0) return "as before";
+  const size = Math.abs(seconds);
+  const [unit, length] = SPANS.find(([, span]) => size >= span) ?? SPANS[3];
+  const amount = size / length;
+  return `${amount >= 100 ? number(amount) : Number(amount.toPrecision(3))} ${amount === 1 && unit === "days" ? "day" : unit} ${seconds > 0 ? "later" : "earlier"}`;
+}
+
+const signed = (amount: number, size: string) => (amount < 0 ? "-" : "+") + size;
+
+/** Worked out from the two figures. What was held against the threshold may be a share of something else, such as the spread. */
+function changeText({ left, right }: DriftAlert): string {
+  if (typeof left === "string" || typeof right === "string") {
+    const [from, to] = [left, right].map((end) => parseInstant(String(end)));
+    return from && to ? timeShift(Number(formatDecimal(to)) - Number(formatDecimal(from))) : "";
+  }
+  if (left === 0) return "from zero";
+  return signed(right - left, percent(Math.abs(right - left), Math.abs(left)));
+}
+
+function movement(alert: DriftAlert): string[] {
+  const { metric, left, right } = alert;
   if (metric === "categories") return [`${left} vanished`, `${right} appeared`, ""];
   if (metric === "kl_divergence") return ["", "", figure(metric, right)];
-  const moved = change === null ? "from zero" : `${change < 0 ? "-" : "+"}${percent(Math.abs(change), 1)}`;
-  return [figure(metric, left), figure(metric, right), moved];
+  return [figure(metric, left), figure(metric, right), changeText(alert)];
 }
 
 export function alertSection({ drift_alerts = [], sources, stats }: Result): Section {

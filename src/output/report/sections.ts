@@ -13,6 +13,7 @@ import {
 } from "../../model/result.js";
 import { counted, inWords, number, percent } from "../../model/words.js";
 import { causesIn, causeText, notesOn } from "./causes.js";
+import { ABSENT, changeLines } from "./change-lines.js";
 import { modelNotes, projectNotes } from "./dbt.js";
 import { agreeingSources, inReportOrder, type RowList } from "./words.js";
 
@@ -20,6 +21,8 @@ import { agreeingSources, inReportOrder, type RowList } from "./words.js";
 export interface Value {
   readonly value: string | null;
   readonly against?: string | null;
+  /** It is JSON, and so needs no quotes of ours. */
+  readonly isJson?: boolean;
 }
 
 /** Prose, the name of a column, table or type, or a value. None of them is escaped yet. */
@@ -165,15 +168,16 @@ function changedRows(result: Result, listed: readonly Difference[]): Pick<Sectio
   const names = result.sources.map(({ name }) => name);
   const isMany = names.length > 2;
   const rows = listed.flatMap((difference) =>
-    Object.keys(difference.values[at(names, 0)] ?? {}).map((column) => {
-      const values = names.map((name) => difference.values[name]?.[column] ?? null);
+    changeLines(result, difference).map(({ column, label, values, isJson }) => {
       const odd = difference.odd_ones_out?.[column] ?? [];
-      const cells = values.map((value, side) => {
+      const cells = names.map((_, side) => {
+        const value = values[side];
+        if (value === undefined) return values.length > 0 ? ABSENT : "";
         const isWithMost = odd.length > 0 && !odd.includes(at(names, side));
         const others = values.filter((_, other) => !odd.includes(at(names, other)));
-        return { value, against: isWithMost ? undefined : others.find((other) => other !== value) };
+        return { value, against: isWithMost ? undefined : others.find((other) => other !== value), isJson };
       });
-      return [...keyCells(result, difference), named(column), ...cells, ...(isMany ? [odd.join(", ")] : [])];
+      return [...keyCells(result, difference), named(label), ...cells, ...(isMany ? [odd.join(", ")] : [])];
     }),
   );
   return { header: [...result.key.map(named), "Column", ...names, ...(isMany ? ["Odd one out"] : [])], rows };

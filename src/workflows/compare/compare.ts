@@ -13,6 +13,7 @@ import { MOST_KEYS } from "../../model/history.js";
 import { maskResult } from "../../model/mask.js";
 import { comparesRows } from "../../model/mode.js";
 import { differingRows } from "../../model/result.js";
+import { isNested } from "../../model/shape.js";
 import { decide } from "../../model/verdict.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -22,7 +23,7 @@ import { withLooseAdvice } from "../../source/loose-advice.js";
 import { openSides } from "../../source/open.js";
 import { assertUnchanged } from "../../source/side.js";
 import { withSkippedLines } from "../../source/skipped-lines.js";
-import { buildResult } from "./result.js";
+import { buildResult, costSince } from "./result.js";
 
 /** The sides of a request as they are to be compared, and the options that apply to them. */
 export async function openRequest(runtime: Runtime, request: Request, isForPlan = false) {
@@ -57,6 +58,10 @@ export async function planRequest(runtime: Runtime, request: Request) {
   const used = [...plan.chosen, ...(plan.updateColumn ? [plan.updateColumn] : [])];
   const usedOn = (side: number) => used.flatMap(({ columns }) => columns[side]?.name ?? []);
   await allFinished(sides.map(async ({ table }, side) => table.fetchColumns?.(usedOn(side), runtime.signal)));
+  const ofPaths =
+    plan.paths.length > 0 && comparesRows(options.mode) && !options.dryRun
+      ? await (await import("../../analysis/breakdown/known-paths.js")).checkPaths(plan, Boolean(request.isOneOfMany))
+      : [];
   return {
     whole: {
       ...plan,
@@ -65,6 +70,7 @@ export async function planRequest(runtime: Runtime, request: Request) {
         ...given.warnings,
         ...warnings,
         ...plan.warnings,
+        ...ofPaths,
         ...headerWarnings(sides),
       ],
     },
@@ -79,12 +85,19 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
   const writeTable =
     options.materializeToTable &&
     (await (await import("../../output/materialize/write.js")).tableWriter(whole, options));
-  const earlyAnalysis = options.mode !== "rows" || options.sanityCheck ? await analyze(aged.plan, options) : undefined;
+  const earlyAnalysis =
+    !["rows", "totals"].includes(options.mode) || options.sanityCheck ? await analyze(aged.plan, options) : undefined;
   if (earlyAnalysis) assertUnchanged(whole.sides);
 
   const selection = comparesRows(options.mode) ? await selectSample(aged, options) : aged;
   const { plan } = selection;
-  const keep = keepsAll || writeTable ? Infinity : Math.max(options.samples, options.history ? MOST_KEYS : 0);
+  const breakdowns = () => import("../../analysis/breakdown/index.js");
+  const books =
+    plan.breakdown && (plan.breakdown.totals.length > 0 || options.mode === "totals")
+      ? await (await breakdowns()).sumSides(runtime.scratch, plan, plan.breakdown)
+      : undefined;
+  const readsAll = keepsAll || writeTable || plan.breakdown || plan.columns.some(isNested);
+  const keep = readsAll ? Infinity : Math.max(options.samples, options.history ? MOST_KEYS : 0);
   const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
   const causes =
     rows?.differences.verdicts && plan.sides.length === 2
@@ -98,7 +111,12 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
     { selection, diff: rows, analysis, causes, hints, startedAt, cost: runtime.cost },
     options,
   );
-  const result = maskResult(decide(found, options), plan.masked);
+  const explained =
+    rowsDiffer || plan.breakdown
+      ? await (await breakdowns()).explainWhere(found, { plan, diff: rows, books }, options)
+      : found;
+  const cost = { ...found.cost, ...costSince(startedAt, runtime.cost) };
+  const result = maskResult(decide({ ...explained, cost }, options), plan.masked);
   const outcome = {
     result,
     plan,

@@ -12,11 +12,13 @@ import { planRequest } from "./compare.js";
 type Work = Pick<DryRun, "algorithm" | "notes" | "queries" | "warnings"> & { rows: readonly (number | undefined)[] };
 
 /** The work that comes before, or in place of, comparing rows. */
-function analysisNotes({ mode, sanityCheck }: RunOptions): string[] {
+function analysisNotes({ mode, sanityCheck, totals }: RunOptions): string[] {
   return [
     comparesSchemas(mode) && "The schemas are compared. Columns with no declared type are scanned to infer one.",
     sanityCheck && "The sanity check scans each source, and searches it for duplicate keys.",
     comparesStats(mode) && "Each engine works out the statistics of its own source, in several scans.",
+    (mode === "totals" || (totals.length > 0 && comparesRows(mode))) &&
+      "Each engine counts and sums its own source, in one scan.",
     !comparesRows(mode) && `--mode ${mode} compares no rows.`,
   ].filter((note) => typeof note === "string");
 }

@@ -95,12 +95,18 @@ function settingsOf(plan: Plan, options: RunOptions, startedAt: Date, asNumbers:
   return {
     started_at: isoSeconds(startedAt),
     where: options.where ?? null,
-    ignored_columns: [...plan.ignored],
+    ignored_columns: [...plan.ignored, ...plan.paths.filter(({ rule }) => rule.isIgnored).map(({ entry }) => entry)],
     loosened: [...describeLoosening(options), ...plan.sides.flatMap((side) => side.transformations ?? [])],
     ...(asNumbers.length > 0 && { compared_as_numbers: asNumbers }),
     ...(options.mode !== "rows" && { mode: options.mode }),
   };
 }
+
+export const costSince = (startedAt: Date, { queries, bytes }: Stages["cost"]) => ({
+  queries,
+  bytes_fetched: bytes,
+  seconds: (Date.now() - startedAt.getTime()) / 1000,
+});
 
 /** What a comparison found, but for its verdict. */
 export async function buildResult(stages: Stages, options: RunOptions): Promise<Undecided> {
@@ -140,12 +146,7 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
     ...(pending > 0 && { pending: await list(diff?.pending?.differences) }),
     settings: settingsOf(plan, options, startedAt, asNumbers),
     schema: schemaChanges(plan, typed),
-    cost: {
-      queries: cost.queries,
-      rows_fetched: diff?.rowsFetched ?? 0,
-      bytes_fetched: cost.bytes,
-      seconds: (Date.now() - startedAt.getTime()) / 1000,
-    },
+    cost: { ...costSince(startedAt, cost), rows_fetched: diff?.rowsFetched ?? 0 },
     warnings: [
       ...plan.warnings,
       ...(diff ? await rowWarnings(plan, diff, sources) : []),

@@ -1,6 +1,7 @@
 import type { Cause, Result, RunResult } from "../../../model/result.js";
 import { differingRows } from "../../../model/result.js";
 import { counted, number } from "../../../model/words.js";
+import { breakdownSections, pathSection } from "../breakdown.js";
 import { remarksOn } from "../causes.js";
 import { alertSection, categorySection, sanitySection, statisticsSection } from "../drift.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
@@ -125,7 +126,9 @@ export function comparisonHtml(result: Result, level: Level): Content {
       tableHtml(sourceSection(result)),
     ]),
     tableCard(level, sanitySection(result)),
+    breakdownSections(result).map((section) => tableCard(level, section)),
     columnsCard(result, level),
+    tableCard(level, pathSection(result)),
     upsetCard(result, level),
     tableCard(level, schemaSection(result)),
     tableCard(level, alertSection(result)),

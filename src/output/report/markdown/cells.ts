@@ -1,4 +1,5 @@
-import { around, firstMismatch, quotedIfUnclear, visible } from "../escape.js";
+import { around, quotedIfUnclear, visible } from "../escape.js";
+import { changedPart } from "../excerpt.js";
 import type { Cell } from "../sections.js";
 
 const LONGEST_CELL = 120;
@@ -25,5 +26,6 @@ export function cellText(cell: Cell): string {
   if (typeof cell === "string") return prose(cell);
   if ("name" in cell) return code(around(cell.name, 0, LONGEST_CELL));
   if (cell.value === null) return "*NULL*";
-  return code(quotedIfUnclear(around(cell.value, firstMismatch([cell.value, cell.against]), LONGEST_CELL)));
+  const part = around(changedPart(cell.value, cell.against), 0, LONGEST_CELL);
+  return code(cell.isJson ? part : quotedIfUnclear(part));
 }

@@ -1,6 +1,7 @@
 import { headline, nounOf } from "../../../model/headline.js";
 import { type Result, type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
 import { counted } from "../../../model/words.js";
+import { breakdownSections, pathSection } from "../breakdown.js";
 import { remarksOn } from "../causes.js";
 import { alertSection, categorySection, sanitySection, statisticsSection } from "../drift.js";
 import { around } from "../escape.js";
@@ -94,7 +95,8 @@ function resultBody(result: Result, most: number): string {
     ...warnings.map((warning) => `> **Warning:** ${prose(warning)}`),
     warnings.length < result.warnings.length &&
       `*${counted(result.warnings.length - warnings.length, "more warning")}.*`,
-    ...[sanitySection, schemaSection, columnSection, alertSection, categorySection].map((of) =>
+    ...breakdownSections(result).map((section) => titled(section, most)),
+    ...[sanitySection, schemaSection, columnSection, pathSection, alertSection, categorySection].map((of) =>
       titled(of(result), most),
     ),
     ...rowListsOf(result).map((list) => titled(rowListSection(result, list), most)),

@@ -1,32 +1,25 @@
 import type { ColumnStats, Result } from "../../../model/result.js";
 import { number } from "../../../model/words.js";
-import { alertSection, statisticsSection } from "../drift.js";
-import { visible } from "../escape.js";
+import { alertSection, statisticsSection, timeShift } from "../drift.js";
+import { quotedIfUnclear, visible } from "../escape.js";
 import type { Cell, Section } from "../sections.js";
 import type { Style } from "./style.js";
 
 const BLOCKS = "▁▂▃▄▅▆▇█";
 const MOST_VALUES = 8;
-const SPANS = [
-  ["days", 86_400],
-  ["h", 3600],
-  ["min", 60],
-  ["s", 1],
-] as const;
 
 export function sectionLines({ title, note, header, rows, figures }: Section, style: Style): string[] {
   if (rows.length === 0) return [];
-  const text = (cell: Cell) => (typeof cell === "string" ? cell : "name" in cell ? cell.name : (cell.value ?? "NULL"));
+  const text = (cell: Cell) =>
+    typeof cell === "string"
+      ? cell
+      : "name" in cell
+        ? cell.name
+        : cell.value === null
+          ? "NULL"
+          : quotedIfUnclear(cell.value);
   const lines = style.table([style.header(header.map(text)), ...rows.map((row) => row.map(text))], figures);
-  return style.section(title, [...lines, ...(note ? [style.dim(`  ${visible(note)}`)] : [])]);
-}
-
-function moved(seconds: number): string {
-  if (seconds === 0) return "as before";
-  const size = Math.abs(seconds);
-  const [unit, length] = SPANS.find(([, span]) => size >= span) ?? SPANS[3];
-  const amount = size / length;
-  return `${amount >= 100 ? number(amount) : Number(amount.toPrecision(3))} ${amount === 1 && unit === "days" ? "day" : unit} ${seconds > 0 ? "later" : "earlier"}`;
+  return style.section(visible(title), [...lines, ...(note ? [style.dim(`  ${visible(note)}`)] : [])]);
 }
 
 function valueRows({ column, categories, range_shift: shift }: ColumnStats): string[][] {
@@ -36,7 +29,9 @@ function valueRows({ column, categories, range_shift: shift }: ColumnStats): str
     const listed = values.slice(0, MOST_VALUES).map((value) => JSON.stringify(value));
     return values.length > 0 ? [[column, `${change}: ${listed.join(", ")}${rest}`]] : [];
   });
-  return shift?.min || shift?.max ? [[column, `starts ${moved(shift.min)}, ends ${moved(shift.max)}`]] : changes;
+  return shift?.min || shift?.max
+    ? [[column, `starts ${timeShift(shift.min)}, ends ${timeShift(shift.max)}`]]
+    : changes;
 }
 
 /** Each source's histogram in a line, all to one scale of shares. */

@@ -3,11 +3,12 @@ import { comparesSchemas } from "../../../model/mode.js";
 import type { Cause, Result, RunResult } from "../../../model/result.js";
 import { differingRows } from "../../../model/result.js";
 import { counted, inWords, number } from "../../../model/words.js";
+import { breakdownSections, pathSection } from "../breakdown.js";
 import { causesIn, causeText, remarksOn } from "../causes.js";
 import { quotedIfUnclear, visible } from "../escape.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
 import { mostChangedFirst, rowCounts, schemaPhrases } from "../sections.js";
-import { driftLines, sanityLines } from "./drift.js";
+import { driftLines, sanityLines, sectionLines } from "./drift.js";
 import { rowSections } from "./rows.js";
 import type { Style } from "./style.js";
 import type { Cell, Paint } from "./table.js";
@@ -120,7 +121,9 @@ export function resultLines(result: Result, style: Style): string[] {
     ...sanityLines(result, style),
     ...schemaLines(result, style),
     ...driftLines(result, style),
+    ...breakdownSections(result).flatMap((section) => sectionLines(section, style)),
     ...style.section("Changes per column", columnLines(result, style)),
+    ...sectionLines(pathSection(result), style),
     ...rowSections(result, style),
     ...ledgerLines(result, style),
     "",

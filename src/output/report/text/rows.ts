@@ -1,44 +1,63 @@
 import { at } from "../../../../adapters/errors.js";
 import { listNames } from "../../../../adapters/names.js";
 import type { Difference, Result } from "../../../model/result.js";
+import { ABSENT, type ChangeLine, changeLines } from "../change-lines.js";
 import { firstMismatch, visible } from "../escape.js";
+import { changedPart } from "../excerpt.js";
 import { agreeingSources, rowListsOf } from "../words.js";
 import type { Style } from "./style.js";
+import type { Cell, Paint } from "./table.js";
 
 const MOST_NAMED = 5;
 
-function changedRows({ key, sources }: Result, listed: readonly Difference[], style: Style): string[] {
+function valueCell({ values, isJson }: ChangeLine, side: number, paint: Paint, style: Style): Cell {
+  const parts = values.map(
+    (own) =>
+      own &&
+      changedPart(
+        own,
+        values.find((other) => other !== own),
+      ),
+  );
+  const value = parts[side];
+  const focus = firstMismatch([value, parts.find((other) => other !== value)]);
+  if (value === undefined) return { text: ABSENT, paint: style.dim };
+  return isJson && value !== null ? { text: value, paint, focus } : style.value(value, paint, focus);
+}
+
+/** The end of a path tells more than its start. */
+const labelCell = ({ label, isJson }: ChangeLine): Cell => ({ text: label, focus: isJson ? label.length : 0 });
+
+function changedRows(result: Result, listed: readonly Difference[], style: Style): string[] {
+  const { key, sources } = result;
   const names = sources.map(({ name }) => name);
   const rows = listed.flatMap((difference) =>
-    Object.keys(difference.values[at(names, 0)] ?? {}).map((column, index) => {
-      const values = names.map((name) => difference.values[name]?.[column]);
-      const focus = firstMismatch(values);
-      return [
-        ...key.map((name) => (index === 0 ? style.value(difference.key[name]) : "")),
-        column,
-        ...values.map((value, side) => style.value(value, side === 0 ? style.red : style.green, focus)),
-      ];
-    }),
+    changeLines(result, difference).map((change, index) => [
+      ...key.map((name) => (index === 0 ? style.value(difference.key[name]) : "")),
+      labelCell(change),
+      ...change.values.map((_, side) => valueCell(change, side, side === 0 ? style.red : style.green, style)),
+    ]),
   );
   return style.table([style.header([...key, "column", ...names]), ...rows]);
 }
 
 /** With three or more sources, a line per value, since a column for each source would not fit. */
-function changedRowsOfMany({ key, sources }: Result, listed: readonly Difference[], style: Style): string[] {
+function changedRowsOfMany(result: Result, listed: readonly Difference[], style: Style): string[] {
+  const { key, sources } = result;
   const names = sources.map(({ name }) => name);
   const rows = listed.flatMap((difference) =>
-    Object.keys(difference.values[at(names, 0)] ?? {}).flatMap((column, place) => {
-      const odd = difference.odd_ones_out?.[column] ?? [];
-      const valueIn = (name: string) => difference.values[name]?.[column];
-      const focus = firstMismatch(names.map(valueIn));
+    changeLines(result, difference).flatMap((change, place) => {
+      if (change.values.length === 0) return [[...key.map(() => ""), change.label]];
+      const odd = difference.odd_ones_out?.[change.column] ?? [];
+      const valueIn = (name: string) => change.values[names.indexOf(name)];
       const groups = agreeingSources(names, (name) => [valueIn(name), odd.includes(name)]);
       return groups.map((group, line) => {
         const isOdd = odd.includes(at(group, 0));
         const paint = isOdd ? style.red : odd.length > 0 ? String : style.yellow;
         return [
           ...key.map((name) => (place + line === 0 ? style.value(difference.key[name]) : "")),
-          line === 0 ? column : "",
-          style.value(valueIn(at(group, 0)), paint, focus),
+          line === 0 ? labelCell(change) : "",
+          valueCell(change, names.indexOf(at(group, 0)), paint, style),
           {
             text: `${listNames(group, MOST_NAMED)}${isOdd ? ` ← odd ${group.length > 1 ? "ones" : "one"} out` : ""}`,
             paint,

@@ -1,0 +1,185 @@
+import { at, hasCode } from "../../../adapters/errors.js";
+import { flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
+import { numbered } from "../../diff/fetch.js";
+import { SAMPLE_ORDER } from "../../diff/judge/differences.js";
+import { differencesIn } from "../../diff/judge/tally.js";
+import { cellOn, cellsOn, isOn } from "../../diff/judge/verdicts.js";
+import type { Plan } from "../../diff/plan/plan.js";
+import { columnName, columnText } from "../../diff/plan/spelling.js";
+import type { RowDiff } from "../../diff/rows.js";
+import type { Concentration } from "../../model/breakdown.js";
+import { largestGroups } from "../../model/group.js";
+import { applySteps, printingOn } from "../../model/values/codec.js";
+import { rowsOf } from "../../source/side.js";
+
+const [MOST_COLUMNS, DRAWN_ROWS, LONGEST_VALUE] = [50, 200, 100];
+/** At least so many of the differences are in the place, and at most so much of the table. */
+const [LEAST_SHARE, MOST_TABLE_SHARE] = [0.9, 0.6];
+const MOST_CHANCE = 0.001;
+/** A table of more rows is scanned only for a place that its first so many rows are mostly outside of. */
+const FEW_ROWS = 100_000;
+const MONTH_MS = 31 * 86_400_000;
+
+const DAY = "[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
+const [TIME, INTEGER] = [`${DAY}([ T].*)?`, "0|-?[1-9][0-9]{0,14}"];
+
+/** A value or a range that may hold the differences, with the condition for it in a query of the table. */
+type Place = Omit<Concentration, "table_share"> & { readonly inside?: Sql; readonly width?: number };
+
+/** The differences that were kept, and the side that they are set against. */
+interface Search {
+  readonly plan: Plan;
+  readonly diff: RowDiff;
+  readonly side: number;
+  readonly kept: Sql;
+}
+
+/** A row's value is its left one, as in `--by`. */
+const rowValue = (index: number) => sql`case when ${isOn(0)} then ${cellOn(0, index)} else ${cellOn(1, index)} end`;
+
+async function valuePlace({ plan, diff, side, kept }: Search, index: number, value: string | null): Promise<Place> {
+  const column = at(plan.columns, index);
+  const { dialect } = at(plan.sides, side);
+  const own = columnText(plan, column, side);
+  const [[rows, asFetched, onSide] = []] = await diff.differences.scratch.run(sql`select count(*),
+    count(*) filter (where ${cellOn(side, index)} is not distinct from ${rowValue(index)} and ${isOn(side)}), count(${cellsOn(side)})
+    from ${kept} where ${rowValue(index)} is not distinct from ${value === null ? sql`null` : text(value)}`);
+  const inside =
+    value === null ? sql`${own} is null` : sql`${dialect.exactText(own)} = ${dialect.exactText(text(value))}`;
+  // The table can be searched for the value only if that side spells it so.
+  const isSpelledSo = Number(asFetched) > 0 && Number(asFetched) * 2 >= Number(onSide);
+  return {
+    column: column.name,
+    value: applySteps(printingOn(column, side), value),
+    rows: Number(rows),
+    ...(isSpelledSo && { inside }),
+  };
+}
+
+async function rangePlace({ plan, diff, side, kept }: Search, index: number, isTime: boolean): Promise<Place[]> {
+  const column = at(plan.columns, index);
+  const { dialect } = at(plan.sides, side);
+  const value = isTime ? sql`left(value, 10)` : sql`value::bigint`;
+  const [[from, to, rows] = []] = await diff.differences.scratch.run(sql`select min(${value}), max(${value}), count(*)
+    from (select ${rowValue(index)} as value from ${kept}) where regexp_full_match(value, ${text(isTime ? TIME : INTEGER)})`);
+  if (!from || !to) return [];
+  const place = { column: column.name, range: { from, to }, rows: Number(rows) };
+  if (isTime) {
+    const own = columnText(plan, column, side);
+    const day = dialect.prefix?.(own, 10) ?? sql`substr(${own}, 1, 10)`;
+    return [{ ...place, inside: sql`${day} between ${text(from)} and ${text(to)}` }];
+  }
+  const type = at(column.types, side);
+  const name = columnName(column, side);
+  const number =
+    type.kind === "integer" && !type.spelled
+      ? name
+      : type.kind === "untyped" && dialect.cells?.read(name, "integer")?.value;
+  const isUnique =
+    plan.key.length === 1 && plan.countsDuplicates && !diff.tally.duplicateKeys[side] && type.kind === "integer";
+  return [
+    {
+      ...place,
+      ...(number && { inside: sql`${number} between ${BigInt(from)} and ${BigInt(to)}` }),
+      ...(isUnique && { width: Number(to) - Number(from) + 1 }),
+    },
+  ];
+}
+
+/** Looks at a few of the differences for columns that are worth counting in all of them. */
+async function placesOf(search: Search, isLarge: boolean): Promise<Place[]> {
+  const { plan, diff, kept } = search;
+  const columns = [...plan.columns.slice(0, MOST_COLUMNS).entries()].filter(
+    ([, { name, rule, loosening, types }]) =>
+      !plan.masked.includes(name) &&
+      ["text", "cells", "number", "boolean", "uuid", "instant"].includes(rule) &&
+      !((loosening.ignoreCase || loosening.trim) && (rule === "text" || rule === "cells")) &&
+      !types.some(({ fetchOnly }) => fetchOnly),
+  );
+  if (columns.length === 0) return [];
+  const cells = join(columns.map(([index]) => sql`left(cells[${index + 1}], ${LONGEST_VALUE + 1})`));
+  const drawn = await diff.differences.scratch.run(sql`select ${cells}
+    from (select coalesce(${cellsOn(0)}, ${cellsOn(1)}) as cells from ${kept} order by ${SAMPLE_ORDER} limit ${DRAWN_ROWS})`);
+  const places: Place[] = [];
+  for (const [field, [index]] of columns.entries()) {
+    const values = drawn.map((row) => row[field] ?? null);
+    const [[, commonest = []] = []] = largestGroups(values, (value) => JSON.stringify(value));
+    const [value = null] = commonest;
+    const areAll = (pattern: string) => values.every((one) => new RegExp(`^(${pattern})$`).test(one ?? ""));
+    const days = values.map((one) => Date.parse(one?.slice(0, 10) ?? ""));
+    if (commonest.length >= 0.8 * values.length) {
+      if ((value?.length ?? 0) <= LONGEST_VALUE && !value?.includes("\0"))
+        places.push(await valuePlace(search, index, value));
+    } else if (areAll(TIME)) {
+      if (!isLarge || Math.max(...days) - Math.min(...days) <= MONTH_MS)
+        places.push(...(await rangePlace(search, index, true)));
+    } else if (index === 0 && plan.key.length > 0 && areAll(INTEGER)) {
+      const found = await rangePlace(search, index, false);
+      places.push(...found.map((place) => (isLarge ? { ...place, inside: undefined } : place)));
+    }
+  }
+  return places;
+}
+
+/** The share of a side's rows, or of its first so many, that is in each place. */
+async function sharesOf({ plan, side: index }: Search, places: readonly Place[], most?: number): Promise<number[]> {
+  if (places.length === 0) return [];
+  const side = at(plan.sides, index);
+  const flags = sql`select ${numbered(places.map(({ inside = sql`` }) => flag(inside)))} ${rowsOf(side)}`;
+  const counts = [sql`count(*)`, ...places.map((_, place) => sql`count(nullif(dd_${place}, 0))`)];
+  const list = join(counts.map((count, place) => sql`${side.dialect.integerText(count)} as out_${place}`));
+  try {
+    const query = sql`select ${list} from (${most ? side.dialect.limit(flags, most) : flags}) dd_rows`;
+    const [all = 0, ...inside] = at(await side.link.rows(query), 0).map(Number);
+    return inside.map((rows) => rows / all);
+  } catch (error) {
+    // This query only explains the result, so its failure must not fail the comparison.
+    if (hasCode(error, "STATEMENT_TIMEOUT", "TIMEOUT", "QUERY_FAILED")) return [];
+    throw error;
+  }
+}
+
+/** A bound on the chance that so many of the differences would gather in some place of that size, were they spread evenly. */
+function chanceOf({ rows, range }: Place, all: number, share: number): number {
+  const term = (count: number, expected: number) => (count === 0 ? 0 : count * Math.log(count / (all * expected)));
+  return (Math.exp(-term(rows, share) - term(all - rows, 1 - share)) * (range ? all : 1)) / share;
+}
+
+/** The value, and the range, in which the differences of two sources gather far more than the table's rows do. */
+export async function concentrations(plan: Plan, diff: RowDiff): Promise<Concentration[]> {
+  const { tally, differences } = diff;
+  const { verdicts: kept, keptRows, judgedRows } = differences;
+  // Where an engine did the counting, the examples are the first that it came to, and so prove nothing.
+  if (!kept || !diff.complete || judgedRows < differencesIn(tally)) return [];
+  const side = at(tally.present, 1) > at(tally.present, 0) ? 1 : 0;
+  const rows = tally.unchanged + at(tally.present, side);
+  if (at(tally.present, side) > rows * MOST_TABLE_SHARE) return [];
+  const search = { plan, diff, side, kept };
+  const isSample = keptRows < judgedRows;
+  const places = (await placesOf(search, rows > FEW_ROWS)).filter(
+    (one) => one.rows >= keptRows * (isSample ? 1 : LEAST_SHARE),
+  );
+
+  const { link, engine, title } = at(plan.sides, side);
+  const mayScan = !link.connection.billsByScan && !(engine === "file" && title.includes("://"));
+  let open = places.filter(({ inside }) => inside && mayScan);
+  if (rows > FEW_ROWS) {
+    const first = await sharesOf(search, open, FEW_ROWS / 10);
+    open = open.filter((_, index) => (first[index] ?? 1) <= MOST_TABLE_SHARE);
+  }
+  const shares = await sharesOf(search, open);
+  const found = places
+    .flatMap((place): Concentration[] => {
+      const { inside: _inside, width = Infinity, ...rest } = place;
+      const counted = shares[open.indexOf(place)];
+      const share = counted ?? width / rows;
+      if (!(share > 0 && share <= MOST_TABLE_SHARE && chanceOf(place, keptRows, share) < MOST_CHANCE)) return [];
+      const basis = {
+        ...(isSample && { sampled: keptRows }),
+        ...(counted === undefined && { is_bound: true as const }),
+      };
+      return [{ ...rest, table_share: share, ...basis }];
+    })
+    .sort((a, b) => b.rows - a.rows || a.table_share - b.table_share);
+  return [found.find(({ range }) => !range), found.find(({ range }) => range)].filter((one) => one !== undefined);
+}

@@ -1,0 +1,68 @@
+import type { RunOptions } from "../../../conf/request.js";
+import { differencesIn } from "../../diff/judge/tally.js";
+import { toDifference } from "../../diff/listed.js";
+import type { Plan } from "../../diff/plan/plan.js";
+import type { RowDiff } from "../../diff/rows.js";
+import type { Difference } from "../../model/result.js";
+import type { Undecided } from "../../model/verdict.js";
+import type { Book } from "./book.js";
+import { concentrations } from "./concentration.js";
+import { deltaOf, largestChanges, largestFirst } from "./largest.js";
+import { changedPaths, pathChanges } from "./nested.js";
+import { withBreakdown, withTotalsOnly } from "./totals.js";
+
+export { sumSides } from "./totals.js";
+
+/** Fewer differences than this gather anywhere by chance. */
+const LEAST_GATHERED = 5;
+const MOST_LARGEST = 10;
+
+const shownTotals = (plan: Plan) => (plan.breakdown?.totals ?? []).filter(({ name }) => !plan.masked.includes(name));
+
+/** The differences to list, with their deltas and paths. With `--totals`, they are the largest of each kind. */
+async function listed(plan: Plan, { differences }: RowDiff, most: number): Promise<Difference[]> {
+  const totals = shownTotals(plan);
+  const order = totals[0] && largestFirst(differences.scratch, plan, totals[0]);
+  return (await differences.firstBy(most, order)).map(({ printed, fetched }) => {
+    const deltas = totals.map((column) => [column.name, deltaOf(plan, fetched, column)]).filter(([, delta]) => delta);
+    const paths = pathChanges(plan, fetched);
+    return {
+      ...toDifference(plan, printed),
+      ...(deltas.length > 0 && { deltas: Object.fromEntries(deltas) }),
+      ...(paths.length > 0 && { paths }),
+    };
+  });
+}
+
+/** Adds to a result where its differences are, and how much they amount to. `books` are what `sumSides` gave. */
+export async function explainWhere(
+  given: Undecided,
+  { plan, diff, books }: { plan: Plan; diff?: RowDiff; books?: readonly Book[] },
+  options: Pick<RunOptions, "summary" | "samples">,
+): Promise<Undecided> {
+  const { breakdown } = plan;
+  const by = (breakdown?.by ?? []).map(({ column, grain }) => (grain ? `${column.name}:${grain}` : column.name));
+  const stated = by.length > 0 ? { ...given, settings: { ...given.settings, by } } : given;
+  if (!diff) return breakdown && books ? withTotalsOnly(stated, plan, breakdown, books) : given;
+
+  const found = breakdown ? await withBreakdown(stated, plan, breakdown, diff, books) : given;
+  const most = options.summary ? 0 : options.samples;
+  const paths = await changedPaths(plan, diff);
+  const largest = [];
+  for (const column of shownTotals(plan)) {
+    largest.push(...(await largestChanges(plan, diff.differences, column, Math.min(most, MOST_LARGEST))));
+  }
+  const mayGather =
+    by.length === 0 && !options.summary && plan.sides.length === 2 && differencesIn(diff.tally) >= LEAST_GATHERED;
+  // A pattern of missing rows may have said the same.
+  const places = (mayGather ? await concentrations(plan, diff) : []).filter(
+    ({ range }) => !range || !found.missing_patterns?.some(({ rows }) => rows === differencesIn(diff.tally)),
+  );
+  return {
+    ...found,
+    ...(paths.length > 0 && { changed_paths: Object.fromEntries(paths) }),
+    ...(paths.length + largest.length > 0 && { differences: await listed(plan, diff, most) }),
+    ...(largest.length > 0 && { largest_changes: largest }),
+    ...(places.length > 0 && { concentrations: places }),
+  };
+}
