@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Difference, Result } from "../../src/index.js";
+import { faultOf, figures, totalsDiffer } from "./breakdown.js";
 import { KINDS, UNREADABLE, type Value } from "./kinds.js";
 import { type Answer, answer, folded, type Pairing } from "./model.js";
 import type { Run } from "./options.js";
@@ -142,6 +143,21 @@ const isPartial = ({ options }: Run, model: Answer) =>
   options.sample !== undefined ||
   (options.limit !== undefined && model.differences.length >= Number(options.limit));
 
+function checkBreakdown(run: Run, result: Result, model: Answer, isExact: boolean): void {
+  const fault = faultOf(run, result);
+  demand(!fault, fault ?? "", result.totals, result.groups);
+  if (!isExact || !(run.question.by?.length || run.question.totals?.length)) return;
+  const { found, expected } = figures(run, model, result);
+  demandEqual("the groups and totals", found, expected);
+}
+
+/** For `--mode totals`, which pairs no rows. */
+export function checkTotals(run: Run, result: Result): void {
+  const model = answer(run.data, run.question);
+  checkBreakdown(run, result, model, true);
+  demandEqual("the verdict on totals", result.result === "different", totalsDiffer(run, model));
+}
+
 function checkAgainst(run: Run, result: Result, model: Answer): void {
   const { data, question, options } = run;
   const { complete, pending = 0, ...counts } = result.rows;
@@ -195,6 +211,7 @@ function checkAgainst(run: Run, result: Result, model: Answer): void {
   checkListed(run, "difference", result.differences, differences, model.isVague);
   checkListed(run, "pending row", result.pending ?? [], model.pending, model.isVague);
   demandEqual("differences listed", result.differences.length, Math.min(differing, Number(options.samples)));
+  checkBreakdown(run, result, model, isExact);
   checkVerdict(run, result, model);
   checkLedger(run, result, isExact ? sizes : undefined);
 }

@@ -17,6 +17,8 @@ export interface Question {
   nearness: { place: number; isNear(a: string, b: string): boolean }[];
   asText: number[];
   masked: number[];
+  by?: { place: number; grain?: "day" | "month" | "year" }[];
+  totals?: number[];
   ignoreCase?: boolean;
   trim?: boolean;
   emptyAsNull?: boolean;
@@ -31,6 +33,8 @@ export interface Pairing {
 
 export interface Answer {
   unchanged: number;
+  /** The unchanged rows. */
+  matched: Pairing[];
   differences: Pairing[];
   pending: Pairing[];
   /** By side: keys that it has more than once. */
@@ -135,7 +139,7 @@ export function answer(data: Data, question: Question, unfiltered: readonly numb
   const recent = new Set(dated.filter((row) => isSince(row, ages?.recentFrom)).map(identityOf));
 
   const found: Answer = {
-    ...{ unchanged: 0, differences: [], pending: [], isVague: false },
+    ...{ unchanged: 0, matched: [], differences: [], pending: [], isVague: false },
     duplicateKeys: sides.map(() => 0),
     padding: sides.map((rows, side) => kept[side].length - rows.length),
   };
@@ -147,7 +151,7 @@ export function answer(data: Data, question: Question, unfiltered: readonly numb
       found.isVague ||= !group.flat().every(isInWindow);
     }
     for (const one of pairings(group)) {
-      if (one.kind === "unchanged") found.unchanged += 1;
+      if (one.kind === "unchanged") found.unchanged = found.matched.push(one);
       else found[recent.has(identity) ? "pending" : "differences"].push(one);
     }
   }

@@ -262,6 +262,32 @@ const OPTIONS: Record<string, Option> = {
     },
   },
   limit: setting(0.1, "limit", [1, 2, 5, 1000]),
+  by: {
+    chance: 0.2,
+    apply(run, random) {
+      const { columns, sides } = run.data;
+      // A large table may have more groups than are allowed.
+      if (sides.some(({ rows }) => rows.length > 20_000)) return;
+      const places = random.shuffled(run.question.compared.filter(isPlain(run))).slice(0, random.pick([1, 1, 2]));
+      run.question.by = places.map((place) => ({
+        place,
+        grain: /date|timestamp/.test(columns[place].kind)
+          ? random.pick([undefined, "day", "month", "year"] as const)
+          : undefined,
+      }));
+      run.options.by = run.question.by.map(({ place, grain }) => columns[place].name + (grain ? `:${grain}` : ""));
+    },
+  },
+  totals: {
+    chance: 0.25,
+    apply(run, random) {
+      const { columns, sides } = run.data;
+      if (sides.length > 2 || run.options.limit) return;
+      const isNumber = (place: number) => ["integer", "decimal", "float"].includes(columns[place].kind);
+      run.question.totals = random.shuffled(run.question.compared.filter(isPlain(run)).filter(isNumber)).slice(0, 2);
+      run.options.totals = namesOf(run, run.question.totals);
+    },
+  },
   samples: setting(0.1, "samples", [0, 1, 3, 20]),
   hashdiff: setting(0.25, "algorithm", ["hashdiff"]),
   joindiff: {

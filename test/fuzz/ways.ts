@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type * as Library from "../../src/index.js";
-import { checkDifferences, checkResult, demandEqual } from "./check.js";
+import { checkDifferences, checkResult, checkTotals, demandEqual } from "./check.js";
 import type { Row } from "./data.js";
 import type { Run } from "./options.js";
+import { tryPaths } from "./paths.js";
 import type { Random } from "./random.js";
 import { hasTwins } from "./side-traits.js";
 import { duckdb } from "./stores/duckdb.js";
@@ -46,6 +47,20 @@ export const WAYS: Way[] = [
       for await (const difference of product.differences(request())) listed.push(difference);
       checkDifferences(run, listed);
     },
+  },
+  {
+    name: "totals only",
+    weight: 6,
+    async go({ product, run, request }) {
+      const canSum = run.data.sides.length === 2 && !run.question.ages;
+      if (canSum) checkTotals(run, await product.diff(request({ mode: "totals" })));
+      else checkResult(run, await product.diff(request()));
+    },
+  },
+  {
+    name: "paths",
+    weight: 2,
+    go: ({ product, random, folder }) => tryPaths(product, random.fork("documents"), folder),
   },
   {
     name: "saved events",
