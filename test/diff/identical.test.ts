@@ -1,4 +1,4 @@
-import { copyFileSync } from "node:fs";
+import { copyFileSync, utimesSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { copyTo, framed, vectorBytes } from "../adapters/files/writers.js";
 import { runCommand } from "../support/command.js";
@@ -134,6 +134,18 @@ describe("whole files", () => {
     copyFileSync(folder.path("new/day=1/a.csv"), folder.path("new/day=1/copy.csv"));
     expect(await cancelling(old, fresh)).toEqual({ cancelled: 0, marks: ["+1", "+2", "+3", "~4"], duplicates: [0, 3] });
     expect((await cancelling(old, fresh, { noKey: true })).cancelled).toBe(3);
+  });
+
+  test("among many files of one size and date, only equal bytes cancel, under any names", async () => {
+    for (let id = 10; id < 30; id++) {
+      const paths = [
+        folder.write(`before/${id}.csv`, `id,v\n${id},a\n`),
+        folder.write(`after/${99 - id}.csv`, `id,v\n${id},${id < 12 ? "b" : "a"}\n`),
+      ];
+      for (const path of paths) utimesSync(path, 0, 0);
+    }
+    const found = await cancelling(folder.path("before"), folder.path("after"));
+    expect(found).toMatchObject({ cancelled: 18, marks: ["~10", "~11"] });
   });
 
   test("in two versions of a Delta table, unless their deletes differ", async () => {

@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
+import type { Row } from "../../contract.js";
+import { type Sql, sql } from "../../sql.js";
 import type { StoredFile } from "../identical/stored.js";
 import type { ParquetFile } from "../parquet/schema.js";
 import type { Place } from "../storage/store.js";
+import { unionAll } from "../unite.js";
 import type { LakeFile, Snapshot } from "./snapshot.js";
 
 /** Two stores may have different files under one key, so a remote one is told by a number for its store. */
@@ -13,32 +16,25 @@ function addressOf({ store, key }: Place): unknown {
   return [stores.get(store), key];
 }
 
-const digest = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-const mayApply = (deletes: LakeFile, file: LakeFile) => (deletes.sequence ?? 0) >= (file.sequence ?? 0);
-const describe = ({ place, sequence, partition }: LakeFile) => [addressOf(place), sequence, partition];
-
-/** Every delete that could touch a file's rows. Files of deletes never change. */
-function deletesOf({ positionDeletes = [], equalityDeletes = [] }: Snapshot, file: LakeFile): unknown[] {
-  const applying = (files: readonly LakeFile[]) => files.filter((one) => mayApply(one, file)).map(describe);
-  return [
-    ...applying(positionDeletes),
-    ...equalityDeletes.flatMap(({ fields, files }) => applying(files).map((one) => [fields, one])),
-  ];
+/** A snapshot's data files, each with all that decides which rows it stands for, delete files aside. */
+export function storedFiles(snapshot: Snapshot, files: readonly (LakeFile & ParquetFile)[]): StoredFile[] {
+  const schema = createHash("sha256").update(JSON.stringify(snapshot.fields)).digest("hex");
+  return files.map(({ path, rows, constants, vector }) => {
+    const deleted = vector && { ...vector, place: addressOf(vector.place) };
+    return { path, rules: JSON.stringify([schema, [...constants], deleted]), rows: rows - (vector?.rows ?? 0) };
+  });
 }
 
-/** A snapshot's data files, each with all that decides which rows it stands for. */
-export function storedFiles(snapshot: Snapshot, files: readonly (LakeFile & ParquetFile)[]): StoredFile[] {
-  const schema = digest(snapshot.fields);
-  const bySequence = new Map<number | undefined, string | undefined>();
-  return files.map((file) => {
-    const { path, rows, constants, vector, recordedPath, sequence, partition } = file;
-    if (!bySequence.has(sequence)) {
-      const deletes = deletesOf(snapshot, file);
-      bySequence.set(sequence, deletes.length > 0 ? digest(deletes) : undefined);
-    }
-    const deletes = bySequence.get(sequence);
-    const deleted = vector && { ...vector, place: addressOf(vector.place) };
-    const rules = [schema, [...constants], deleted, deletes && [deletes, recordedPath, sequence, partition]];
-    return { path, rules: JSON.stringify(rules), rows: deletes ? undefined : rows - (vector?.rows ?? 0) };
-  });
+/** `deleted` are queries for the number of a file and the position of a row. */
+export async function withDeletes(
+  files: readonly StoredFile[],
+  deleted: readonly Sql[],
+  ask: (query: Sql) => Promise<Row[]>,
+): Promise<StoredFile[]> {
+  const found = await ask(sql`select number::text, sha256(string_agg(position, ',' order by position))
+    from (select distinct number, position from (${unionAll(deleted)})) group by number`);
+  const digests = new Map(found.map(([number, digest]) => [Number(number), digest]));
+  return files.map((file, number) =>
+    digests.has(number) ? { path: file.path, rules: file.rules + digests.get(number) } : file,
+  );
 }

@@ -15,7 +15,7 @@ import { localFiles, parquetFooters } from "../storage/fetch.js";
 import { unionAll } from "../unite.js";
 import { deletedRowsCsv } from "./deletion-vector.js";
 import type { EqualityDeletes, LakeFile, Snapshot } from "./snapshot.js";
-import { storedFiles } from "./stored.js";
+import { storedFiles, withDeletes } from "./stored.js";
 
 type NumberedFile = LakeFile & ParquetFile & { readonly number: number };
 
@@ -76,7 +76,8 @@ async function vectorJoins(files: readonly NumberedFile[], reading: Reading): Pr
   return [sql`(from ${deleted}) ${AT_SAME_POSITION}`];
 }
 
-async function positionJoins(
+/** A query for the number of a file and the position of a row, if there are such deletes. */
+async function deletedPositions(
   files: readonly NumberedFile[],
   deletes: readonly LakeFile[],
   reading: Reading,
@@ -87,7 +88,7 @@ async function positionJoins(
   );
   const deleted = sql`select target.number, listed.f1 as position from ${await deleteFileRows(deletes, POSITION_FIELDS, reading)} listed
     join (values ${join(targets)}) target(path, number, sequence) on listed.f0 = target.path and listed.sequence >= target.sequence`;
-  return [sql`(${deleted}) ${AT_SAME_POSITION}`];
+  return [deleted];
 }
 
 const leafOf = (value: Sql, { type }: WantedField): Sql =>
@@ -118,13 +119,16 @@ export async function lakeTable(
   const files = await openAll(snapshot.files, reading, isFooterEnough ? parquetFooters : localFiles);
   const isScanned = files.length > 0 && !isFooterEnough;
 
+  const deleted = isScanned ? await deletedPositions(files, positionDeletes, reading) : [];
   const antiJoins = isScanned
-    ? [...(await vectorJoins(files, reading)), ...(await positionJoins(files, positionDeletes, reading))]
+    ? [...(await vectorJoins(files, reading)), ...deleted.map((rows) => sql`(${rows}) ${AT_SAME_POSITION}`)]
     : [];
   const needed = [...fields];
   for (const deletes of isScanned ? equalityDeletes : []) {
-    antiJoins.push(await equalityJoin(deletes, needed.length, reading));
+    const joined = await equalityJoin(deletes, needed.length, reading);
+    antiJoins.push(joined);
     needed.push(...deletes.fields);
+    deleted.push(sql`select live.number, live.position from ${rowsOf(files, needed, true)} live semi join ${joined}`);
   }
   const head =
     isScanned && options.head !== undefined
@@ -158,6 +162,7 @@ export async function lakeTable(
   const stored: Stored = {
     from,
     files: storedFiles(snapshot, files),
+    withDeletes: deleted.length > 0 ? (ask) => withDeletes(stored.files, deleted, ask) : undefined,
     fromPaths: (given) =>
       fromFiles(files.flatMap((file, index) => (given[index] ? { ...file, path: given[index] } : []))),
   };

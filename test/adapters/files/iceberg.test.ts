@@ -117,6 +117,31 @@ test("a file that two snapshots share cancels only under the same deletes", asyn
   expect(await step(FIRST_ID + 1n)).toEqual([["+8"], 7, ["7 rows cancelled, as identical files."]]);
 });
 
+test("a delete file keeps only the files that it deletes from out of cancelling", async () => {
+  for (const [index, file] of ["a", "b", "c"].entries())
+    await data(`spared/${file}`, `select range + ${index * 10} as id, 'x' as v from range(10)`);
+  await data("spared/by-position", `select '${LOCATION}/data/a' as file_path, 2::bigint as pos`, "");
+  await data("spared/again", `select '${LOCATION}/data/a' as file_path, 4::bigint as pos`, "");
+  await data("spared/by-id", "select 13 as id", "{id: 1}");
+  const path = await table("spared", [
+    [{ file: "a" }, { file: "b" }, { file: "c" }],
+    [{ file: "by-position", content: 1 }],
+    [{ file: "by-id", content: 2, equality_ids: [1] }],
+    [{ file: "again", content: 1 }],
+  ]);
+  async function step(from: bigint) {
+    let cancelled = "";
+    const onLog = (_: string, message: string) => {
+      cancelled += /^(\d+) rows cancelled/.exec(message)?.[1] ?? "";
+    };
+    const result = await compare(`${path}@${FIRST_ID + from}`, `${path}@${FIRST_ID + from + 1n}`, { onLog });
+    return [marks(result), result.rows.unchanged, cancelled];
+  }
+  expect(await step(0n)).toEqual([["-2"], 29, "20"]);
+  expect(await step(1n)).toEqual([["-13"], 28, "19"]);
+  expect(await step(2n)).toEqual([["-4"], 27, "19"]);
+});
+
 test("deletes reach only the older files of their partition", async () => {
   const rows = (values: string) => `from (values ${values}) t(id, v)`;
   await data("deletes/a", rows("(1, 'x'), (2, 'x'), (3, null), (4, 'y')"));
