@@ -218,6 +218,17 @@ export interface Snapshot {
   close(): Promise<void>;
 }
 
+/** Proves that rows are the ones that an earlier run read, without reading their values. */
+export interface ChangeMarker {
+  /** In a query of the table: a well-mixed 64-bit integer that every write to the row changes. */
+  readonly mark: Sql;
+  /**
+   * A query whose first value changes whenever one mark could come to stand for other text, as after a restore. It is
+   * NULL if marks prove nothing now. It should be hard to guess, since it is the key to the stored checksums.
+   */
+  readonly generation: Sql;
+}
+
 export interface Connection {
   readonly engine: string;
   /** Names the server in messages, without secrets. */
@@ -236,6 +247,12 @@ export interface Connection {
   snapshot?(tables: readonly Table[], sessions: number, signal: AbortSignal): Promise<Snapshot>;
   /** For `--sync` and `--max-lag`. */
   readonly findReplication?: FindReplication;
+  /** For these columns of a table that it described. `lack` is a clause that says why there is none. */
+  changeMarker?(
+    table: Table,
+    columns: readonly string[],
+    ask: (query: Sql) => Promise<Row[]>,
+  ): Promise<ChangeMarker | { lack: string }>;
   /** Never rejects, and leaves no handle open. */
   close(): Promise<void>;
 }

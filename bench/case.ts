@@ -7,6 +7,8 @@ export interface Command {
   readonly args: readonly string[];
   /** The exit codes that are no failure. */
   readonly statuses?: readonly number[];
+  /** Sets the scene for each run, untimed. `build` is the path of datadiff. */
+  before?(build: string): Promise<void>;
   /** Throws unless the answer is right. */
   check?(stdout: string): void;
 }

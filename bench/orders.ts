@@ -9,6 +9,8 @@ export interface Orders {
   readonly changed?: number;
   readonly key?: keyof typeof KEYS;
   readonly columns?: number;
+  /** One more column, of so many characters that do not compress. Only in PostgreSQL. */
+  readonly payload?: number;
   readonly noIndex?: boolean;
   /** Each count of changed rows has an order of its own, so that two sides do not line up. */
   readonly shuffled?: boolean;
@@ -18,6 +20,12 @@ type Column = readonly [name: string, type: string, value: string];
 
 const hex = (from: number, length: number) => `substr(md5(concat('', i)), ${from}, ${length})`;
 const uuid = `concat_ws('-', ${[hex(1, 8), hex(9, 4), hex(13, 4), hex(17, 4), hex(21, 12)].join(", ")})`;
+
+/** A stretch of one long random text, which is quicker to cut than to make. */
+const noise = (
+  length: number,
+) => `convert_from(substr((select convert_to(string_agg(encode(sha512(int4send(n)), 'base64'), ''), 'UTF8')
+  from generate_series(1, 2000) n), (i * 7919 % 100000)::int + 1, ${length}), 'UTF8')`;
 
 const KEYS = {
   serial: [["id", "bigint", "i"]],
@@ -47,7 +55,10 @@ const MOMENT = {
 
 export const keyOf = ({ key = "serial" }: Orders): string[] => KEYS[key].map(([name]) => name as string);
 
-export function columnsOf(engine: Engine, { rows, changed = 0, key = "serial", columns = 0 }: Orders): Column[] {
+export function columnsOf(
+  engine: Engine,
+  { rows, changed = 0, key = "serial", columns = 0, payload }: Orders,
+): Column[] {
   const step = Math.floor(rows / changed);
   const bump = changed ? `case when i % ${step} = ${step >> 1} and i <= ${step * changed} then 1 else 0 end` : "0";
   const values: Column[] = [
@@ -68,7 +79,7 @@ export function columnsOf(engine: Engine, { rows, changed = 0, key = "serial", c
     const [name, type, value] = values[index % values.length] as Column;
     all.push([`${name}_${index}`, type, value]);
   }
-  return all;
+  return payload ? [...all, ["payload", "text", noise(payload)]] : all;
 }
 
 export const nameOf = (orders: Orders): string =>
@@ -78,6 +89,7 @@ export const nameOf = (orders: Orders): string =>
     orders.changed ?? 0,
     orders.key,
     orders.columns,
+    orders.payload,
     orders.noIndex && "heap",
     orders.shuffled && "shuffled",
   ]

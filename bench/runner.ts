@@ -55,6 +55,7 @@ export class Runner {
     const [program, ...args] = commandLine(entry);
     // Extra certificates slow the start of every Node process, which would flatter the ratios.
     const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined, TMPDIR: world.scratch };
+    await entry.before?.(entry.build).then(() => delay(100));
     const [cpuBefore, bytesBefore = 0] = [world.serverCpuSeconds(), entry.wireBytes?.()];
     const { stdout, ...figures } = await measure(args, {
       program,

@@ -131,7 +131,8 @@ const TEXT_RULES = ["ignoreCase", "trim", "emptyAsNull"] as const;
 /** These get a warning and not an error, since scripts and `run.default` give one set of options to many runs. */
 const IGNORED: readonly [names: readonly Name[], when: (run: Facts) => unknown, reason: string][] = [
   [[...FOR_ROWS, ...BISECTION, ...TOLERANCES], comparesNoRows, "in a mode that compares no rows"],
-  [["sync", "maxLag", "rowsPerSecond"], comparesNoRows, "in a mode that compares no rows"],
+  [["sync", "maxLag", "rowsPerSecond", "incremental"], comparesNoRows, "in a mode that compares no rows"],
+  [["incremental"], (run) => run.algorithm === "joindiff" && !comparesNoRows(run), "with -a joindiff"],
   [["sample"], ({ mode }) => mode === "schema", "in --mode schema"],
   [TEXT_RULES, ({ mode, sanityCheck }) => mode === "schema" && !sanityCheck, "in --mode schema"],
   [["by", "totals"], ({ mode }) => mode === "schema" || mode === "stats", "without rows or totals to compare"],

@@ -165,6 +165,10 @@ export const OPTIONS = {
     group: "speed",
     help: "Rows below which a bucket is fetched (default: chosen)",
   }),
+  incremental: value(words.optional(), {
+    group: "speed",
+    help: "Keep checksums in this folder, and hash again only the rows that were written to",
+  }),
   threads,
   timeout: value(duration.optional(), {
     group: "speed",

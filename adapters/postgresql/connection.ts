@@ -65,6 +65,7 @@ const POSTGRESQL: Flavour = {
     return {
       dialect: encoding === "SQL_ASCII" ? withUncheckedText(dialect) : dialect,
       session: async () => checkedSession(server, server.begin()),
+      changeMarker: async (...args) => (await import("./change-marker.js")).changeMarker(...args),
       snapshot: (tables, sessions, signal) => openSnapshot(server, tables, mayExport === "t" ? sessions : 1, signal),
       findReplication,
     };

@@ -6,6 +6,7 @@ import { classicChecksum, handWrittenJoin } from "../baselines.js";
 import { type Case, comparison, type Trial } from "../case.js";
 import type { Orders } from "../orders.js";
 import type { Placed, World } from "../world.js";
+import { incrementalCases } from "./incremental.js";
 
 const ROWS = 2_000_000;
 /** As text. */
@@ -132,8 +133,7 @@ export const serverCases: Case[] = [
     target: 0.4,
     prepare: fromPostgres((world, orders) => world.table("postgresql", orders, "copy"), classicChecksum),
   },
-  { name: "postgresql/incremental", title: "the same, with `--incremental` after 200 more writes", target: 0.25 },
-  { name: "postgresql/incremental-2kb", title: "the same with 2 KB rows, against a full run", target: 0.2 },
+  ...incrementalCases,
   {
     name: "postgresql/parquet",
     title: "PostgreSQL and a Parquet file",

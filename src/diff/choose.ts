@@ -9,7 +9,11 @@ import type { PlannerOptions, Strategy } from "./strategy.js";
 /** Planning a join of more columns takes longer than judging so few rows. */
 const [WIDE_COLUMNS, FEW_ROWS] = [200, 1000];
 
-function choose(plan: Plan, options: PlannerOptions): { algorithm: Strategy["algorithm"]; reason: string } {
+function choose(
+  plan: Plan,
+  options: PlannerOptions,
+  isReusing: boolean,
+): { algorithm: Strategy["algorithm"]; reason: string } {
   const { sides } = plan;
   const { link, dialect } = at(sides, 0);
   const isOneEngine = sides.every((side) => side.link === link);
@@ -23,6 +27,7 @@ function choose(plan: Plan, options: PlannerOptions): { algorithm: Strategy["alg
   if (unjoinable) return { algorithm: "hashdiff", reason: `since its engine cannot compare ${unjoinable.name}` };
   if (options.algorithm !== "auto") return { algorithm: options.algorithm, reason: "as asked" };
   if (!isOneEngine) return { algorithm: "hashdiff", reason: "since the tables are on different connections" };
+  if (isReusing) return { algorithm: "hashdiff", reason: "to keep checksums" };
   if (options.bisectionFactor || options.bisectionThreshold)
     return { algorithm: "hashdiff", reason: "to bisect as asked" };
   if (!dialect.fullJoin) return { algorithm: "hashdiff", reason: "since this engine has no FULL JOIN" };
@@ -39,9 +44,24 @@ export async function chooseStrategy(
   options: PlannerOptions,
   keep: number,
 ): Promise<Strategy> {
-  const { algorithm, reason } = choose(plan, options);
+  const stored =
+    options.incremental && options.algorithm !== "joindiff"
+      ? await (await import("./incremental/incremental.js")).openIncremental(
+          workspace,
+          plan,
+          options.incremental,
+          options.dryRun,
+        )
+      : undefined;
+  const [reuse, unused] = stored && "warning" in stored ? [undefined, stored.warning] : [stored];
+  const { algorithm, reason } = choose(plan, options, reuse !== undefined);
   const strategy = await (algorithm === "hashdiff"
-    ? hashdiff(workspace, plan, options)
+    ? hashdiff(workspace, plan, options, reuse)
     : joindiff(plan, keep, options.dryRun));
-  return { ...strategy, notes: [`${algorithm}, ${reason}.`, ...strategy.notes] };
+  return {
+    ...strategy,
+    notes: [`${algorithm}, ${reason}.`, ...strategy.notes, ...(reuse?.notes ?? [])],
+    warnings: () => [...strategy.warnings(), ...(reuse?.warnings ?? []), ...(unused ? [unused] : [])],
+    ...(reuse && { finish: (isWhole) => reuse.finish(isWhole), reused: () => reuse.reused() }),
+  };
 }

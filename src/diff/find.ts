@@ -30,5 +30,7 @@ export async function findDifferences(
   const strategy = (await adapt?.(chosen, plan, keep)) ?? chosen;
   for (const note of strategy.notes) workspace.log("info", note);
   const newJudge = () => new Judge(workspace.scratch, plan, limit ?? keep, limit);
-  return { ...(await workThrough(workspace, plan, { ...strategy, settled }, newJudge)), strategy };
+  const found = await workThrough(workspace, plan, { ...strategy, settled }, newJudge);
+  await strategy.finish?.(!found.overLimit);
+  return { ...found, strategy };
 }

@@ -8,6 +8,8 @@ export interface PlannerOptions {
   readonly algorithm: "auto" | "hashdiff" | "joindiff";
   readonly bisectionFactor?: number;
   readonly bisectionThreshold?: number;
+  /** The folder of stored checksums. */
+  readonly incremental?: string;
   /** Nothing may be scanned. */
   readonly dryRun?: boolean;
 }
@@ -15,6 +17,14 @@ export interface PlannerOptions {
 /** Whether the user has named no way to compare. */
 export const leavesChoice = (options: PlannerOptions): boolean =>
   options.algorithm === "auto" && !options.bisectionFactor && !options.bisectionThreshold;
+
+/** What stored checksums stood for. */
+export interface Reuses {
+  /** Of all sides. */
+  readonly rows: number;
+  /** The age of the oldest of them. */
+  readonly oldestSeconds?: number;
+}
 
 /** A way to narrow two tables down, worked out and ready to run. */
 export interface Strategy {
@@ -35,6 +45,10 @@ export interface Strategy {
   /** What would be sent first, per side that gets a query. */
   firstQueries(): { side: number; query: Sql }[];
   work(slice: Slice, readers: Reader[]): Promise<Evidence>;
+  /** Keeps what a later run can use. `isWhole` says that the work did not stop early. */
+  finish?(isWhole: boolean): Promise<void>;
+  /** Asked when the work is done. */
+  reused?(): Reuses;
   /** What to try in place of a slice that failed, on fresh sessions. */
   recover?(slice: Slice, error: unknown): Slice | undefined;
 }

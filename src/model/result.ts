@@ -161,6 +161,10 @@ export interface Cost {
   queries: number;
   rows_fetched: number;
   bytes_fetched: number;
+  /** With `--incremental`: the rows, of all sources together, that stored checksums stood for. */
+  rows_reused?: number;
+  /** How long ago the oldest of those rows was last read. */
+  oldest_reused_seconds?: number;
   seconds: number;
 }
 

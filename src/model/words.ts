@@ -18,4 +18,11 @@ export function byteCount(bytes: number): string {
   return power === 0 ? counted(bytes, "byte") : `${(bytes / 1024 ** power).toFixed(1)} ${"KMGTP"[power - 1]}iB`;
 }
 
+/** Rounded up, in the largest unit of which there are more than two. */
+export function timeSpan(seconds: number): string {
+  const units = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
+  const [unit, size] = units.find(([, size]) => seconds > 2 * size) ?? ["second", 1];
+  return counted(Math.max(1, Math.ceil(seconds / size)), unit);
+}
+
 export const isoSeconds = (moment = new Date()): string => moment.toISOString().replace(/\.\d+/, "");

@@ -86,8 +86,10 @@ export class Cases {
     const replace = async (side: number, rows: Row[]) => {
       locations[side] = await this.#write(data, side, rows);
     };
+    const update = (side: number, rows: Row[]) =>
+      data.sides[side].store.update?.(tableOf(data.sides[side], data, rows)) ?? replace(side, rows);
     const folder = emptied(join(this.setup.folder, "run"));
-    const failure = await way.go({ product, run, random, folder, request, replace }).then(
+    const failure = await way.go({ product, run, random, folder, request, replace, update }).then(
       () => undefined,
       (error) => asFailure(error, run),
     );

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type * as Library from "../../src/index.js";
 import { checkDifferences, checkResult, checkTotals, demandEqual } from "./check.js";
 import type { Row } from "./data.js";
+import { secondRun } from "./incremental.js";
 import type { Run } from "./options.js";
 import { tryPaths } from "./paths.js";
 import type { Random } from "./random.js";
@@ -20,6 +21,8 @@ export interface Trial {
   request(more?: Record<string, unknown>): Library.DiffOptions;
   /** Stores other rows in the place of a side's. */
   replace(side: number, rows: Row[]): Promise<void>;
+  /** The same, but a store that can leaves the other rows untouched. */
+  update(side: number, rows: Row[]): Promise<void>;
 }
 
 /** A way to call the product and to check what it gives. */
@@ -104,6 +107,7 @@ export const WAYS: Way[] = [
       }
     },
   },
+  { name: "incremental", weight: 12, go: secondRun },
   {
     name: "resume after a stop",
     weight: 3,

@@ -128,7 +128,12 @@ export async function fetchAll(
 }
 
 /** One grouped query per side and level. Equal buckets are counted, small unequal ones fetched, large ones split. */
-export async function bisect(slice: Slice, queries: BucketQueries, tuning: Tuning): Promise<Bisection> {
+export async function bisect(
+  slice: Slice,
+  queries: BucketQueries,
+  tuning: Tuning,
+  first = firstGrid(slice, tuning),
+): Promise<Bisection> {
   const finding: Bisection = { held: [], unchanged: 0, fetched: [], mostlyUnequal: false, unequal: 0 };
   const fetchWhole = async () => ({ ...finding, ...(await fetchAll(queries, slice.region)) });
 
@@ -141,7 +146,7 @@ export async function bisect(slice: Slice, queries: BucketQueries, tuning: Tunin
   }
 
   let region = slice.region;
-  let grid: Grid | undefined = firstGrid(slice, tuning);
+  let grid: Grid | undefined = first;
   let expectedRows: number[] | undefined;
   let largestBefore = Infinity;
   try {

@@ -51,9 +51,8 @@ export function keyValue(plan: Plan, side: number): Sql {
   return dialect.exactText(columnsText(plan, plan.key, side));
 }
 
-/** For each bucket: its number, its rows, their checksum and, where keys may repeat, its distinct keys. */
-export function checksumQuery(space: KeySpace, region: Region, grid: Grid, side: number, method: Method): Sql {
-  const { plan } = space;
+/** What is worked out for each row and for each bucket, wherever the buckets lie. */
+function checksumParts(plan: Plan, side: number, method: Method): { perRow: Sql[]; perBucket: Sql[] } {
   const { dialect } = at(plan.sides, side);
   // The sides of an equal bucket have the same keys, so one of them can tell whether any repeats.
   const isSearched = side === 0 && plan.sides.every((_, each) => mayHaveDuplicates(plan, each));
@@ -67,13 +66,41 @@ export function checksumQuery(space: KeySpace, region: Region, grid: Grid, side:
             (method === "native hash" && dialect.nativeHash?.of(sql`dd_t`)) || hashOf(dialect, sql`dd_t`),
           ),
         );
-  const perRow = [sql`${bucketOf(space, grid, side)} as dd_b`, sql`${columnsText(plan, plan.columns, side)} as dd_t`];
+  const perRow = [sql`${columnsText(plan, plan.columns, side)} as dd_t`];
   perRow.push(...order.map((value, place) => sql`${value} as ${at(aliases, place)}`));
   if (isSearched) perRow.push(sql`${keyValue(plan, side)} as dd_k`);
-  const perBucket = [dialect.integerText(sql`dd_b`), dialect.integerText(sql`count(*)`), checksum];
+  const perBucket = [dialect.integerText(sql`count(*)`), checksum];
   if (isSearched) perBucket.push(dialect.integerText(sql`count(distinct dd_k)`));
-  return sql`select ${numbered(perBucket)}
-from (select ${join(perRow)}
+  return { perRow, perBucket };
+}
+
+/** Where this is the same, the same rows get the same answer from `checksumQuery`. */
+export function checksumFormula(plan: Plan, side: number, method: Method): string {
+  const { perRow, perBucket } = checksumParts(plan, side, method);
+  return join([...perRow, ...perBucket]).render(at(plan.sides, side).dialect);
+}
+
+/**
+ * For each bucket: its number, its rows, their checksum and, where keys may repeat, its distinct keys. Last comes the
+ * sum of `mark`, if there is one.
+ */
+export function checksumQuery(
+  space: KeySpace,
+  region: Region,
+  grid: Grid,
+  side: number,
+  method: Method,
+  mark?: Sql,
+): Sql {
+  const { plan } = space;
+  const { dialect } = at(plan.sides, side);
+  const { perRow, perBucket } = checksumParts(plan, side, method);
+  if (mark) {
+    perRow.push(sql`${mark} as dd_m`);
+    perBucket.push(dialect.integerText(dialect.exactSum(sql`dd_m`)));
+  }
+  return sql`select ${numbered([dialect.integerText(sql`dd_b`), ...perBucket])}
+from (select ${bucketOf(space, grid, side)} as dd_b, ${join(perRow)}
   ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}) hashed
 group by dd_b`;
 }

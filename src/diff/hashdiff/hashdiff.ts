@@ -1,3 +1,4 @@
+import type { Row } from "../../../adapters/contract.js";
 import { at, hasCode } from "../../../adapters/errors.js";
 import { number } from "../../model/words.js";
 import { allFinished, type Reader } from "../../runtime/link.js";
@@ -16,15 +17,18 @@ import { findTextWindow } from "../ranges/text-axis.js";
 import { selfCheck } from "../self-check/self-check.js";
 import type { PlannerOptions, Strategy } from "../strategy.js";
 import type { Tuning } from "./bisect.js";
-import { type Bisection, type BucketQueries, bisect, fetchAll, firstGrid } from "./bisect.js";
+import { type Bisection, type Bucket, type BucketQueries, bisect, fetchAll, firstGrid } from "./bisect.js";
 import { checksumQuery, compareChecksums, methodFor } from "./checksum.js";
 import { withoutBystanders, withoutIdentical } from "./identical.js";
+import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
 
 /** The share of a slice that is hashed first, to see whether hashing the rest would pay. */
 const PROBED_PART = 16;
 /** Each sampled bound has to be read and sent, so their buckets are this many times the usual size. */
 const SAMPLED_LEAVES = 2;
+/** Stored checksums make a slice so much quicker that it can be this many times the size, which saves queries. */
+const WARM_SLICES = 4;
 
 async function sidesWithoutChecksum(plan: Plan): Promise<string[]> {
   const verdicts = await allFinished(
@@ -44,14 +48,18 @@ async function sidesWithoutChecksum(plan: Plan): Promise<string[]> {
   );
 }
 
-function slicesOf({ axis }: KeySpace, survey: Survey): { slices: Slice[]; isSeekable: boolean } {
+const workersOf = ({ sides }: Plan) => Math.min(...sides.map(({ link }) => link.threads));
+
+function slicesOf({ plan, axis }: KeySpace, survey: Survey, isWarm = false): { slices: Slice[]; isSeekable: boolean } {
   const { ranges } = survey;
   const rows = largestSide(survey);
   if (!axis?.isSeekable || ranges.length === 0 || rows === undefined) {
     return { slices: [wholeTable(isEven(ranges) ? ranges : [], rows)], isSeekable: false };
   }
   const mayBeNull = axis.column.columns.some(({ nullable }) => nullable);
-  return { slices: cutSlices(ranges, sliceRows(rows), mayBeNull), isSeekable: true };
+  const usual = sliceRows(rows);
+  const target = isWarm ? Math.max(usual, Math.min(WARM_SLICES * usual, rows / workersOf(plan))) : usual;
+  return { slices: cutSlices(ranges, target, mayBeNull), isSeekable: true };
 }
 
 /** Each engine checksums its own table in buckets, and the rows of unequal buckets are fetched. */
@@ -79,13 +87,14 @@ class HashDiff implements Strategy {
     private readonly options: PlannerOptions,
     survey: Survey,
     unhashed: readonly string[],
-    sampled?: Slice[],
+    private readonly reuse: Reuse | undefined,
+    sampled?: readonly Slice[],
   ) {
     const { plan } = space;
     ({ slices: this.slices, isSeekable: this.#isSeekable } = sampled
       ? { slices: sampled, isSeekable: true }
-      : slicesOf(space, survey));
-    this.workers = Math.min(...plan.sides.map(({ link }) => link.threads));
+      : slicesOf(space, survey, reuse?.isWarm));
+    this.workers = workersOf(plan);
     this.rows = survey.rows;
     this.#largest = largestSide(survey);
     this.#isSmall = (this.#largest ?? Infinity) <= (options.bisectionThreshold ?? THRESHOLD_ROWS);
@@ -146,6 +155,7 @@ class HashDiff implements Strategy {
   };
 
   readonly splits = (slice: Slice): boolean => {
+    if (this.reuse) return false;
     return this.#isSeekable && (slice.extent ?? slice.sampledSide) !== undefined && (slice.rows ?? 0) >= SLICE_ROWS / 4;
   };
 
@@ -157,7 +167,16 @@ class HashDiff implements Strategy {
       return { ...(await withoutIdentical(plan, await fetchAll(queries, slice.region))), sharesKeys };
     }
     const { leaf } = this.#tuningAt(USUAL_SPACING);
-    const found = await this.#bisect(await withBounds(plan, slice, readers, leaf * SAMPLED_LEAVES), queries);
+    const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, leaf * SAMPLED_LEAVES);
+    const found = this.reuse
+      ? [
+          await this.reuse.bisect({
+            ...{ space: this.space, slice: bounded, readers, queries, tuning: this.#tuningAt(USUAL_SPACING) },
+            methodFor: (grid) => this.#methodInUse(slice, grid),
+            compare: (answers) => this.#compare(answers),
+          }),
+        ]
+      : await this.#bisect(bounded, queries);
     return withoutBystanders(plan, {
       held: readers.map((_, side) => found.reduce((sum, { held }) => sum + (held[side] ?? 0), 0)),
       unchanged: found.reduce((sum, { unchanged }) => sum + unchanged, 0),
@@ -189,6 +208,19 @@ class HashDiff implements Strategy {
   #method({ rows }: Slice, grid: Grid) {
     const best = methodFor(this.space.plan, grid, rows);
     return best === "one MD5 per bucket" && !this.#mayJoinRows ? "summed MD5" : best;
+  }
+
+  #methodInUse(slice: Slice, grid: Grid) {
+    const method = this.#method(slice, grid);
+    this.#hasJoinedRows ||= method === "one MD5 per bucket";
+    return method;
+  }
+
+  #compare(answers: readonly (readonly Row[])[]): Bucket[] {
+    const buckets = compareChecksums(answers);
+    // The judge's database opens while the rows travel.
+    if (buckets.some(({ isSettled }) => !isSettled)) this.workspace.scratch.open().catch(() => {});
+    return buckets;
   }
 
   async #bisect(slice: Slice, queries: BucketQueries): Promise<Bisection[]> {
@@ -224,29 +256,30 @@ class HashDiff implements Strategy {
     const { space } = this;
     return {
       checksums: async (region, grid) => {
-        const method = this.#method(slice, grid);
-        this.#hasJoinedRows ||= method === "one MD5 per bucket";
-        const buckets = compareChecksums(
+        const method = this.#methodInUse(slice, grid);
+        return this.#compare(
           await allFinished(
             readers.map((reader, side) => reader.rows(checksumQuery(space, region, grid, side, method))),
           ),
         );
-        // The judge's database opens while the rows travel.
-        if (buckets.some(({ isSettled }) => !isSettled)) this.workspace.scratch.open().catch(() => {});
-        return buckets;
       },
       fetch: (region) => fetchRegion(space, readers, region),
     };
   }
 }
 
-export async function hashdiff(workspace: Workspace, plan: Plan, options: PlannerOptions): Promise<Strategy> {
+export async function hashdiff(
+  workspace: Workspace,
+  plan: Plan,
+  options: PlannerOptions,
+  reuse?: Reuse,
+): Promise<Strategy> {
   const space = { plan, axis: keyAxisOf(plan) };
   const [survey, unhashed] = await Promise.all([
     surveyTables(space, SLICE_ROWS, options.dryRun),
     sidesWithoutChecksum(plan),
   ]);
-  const plain = new HashDiff(workspace, space, options, survey, unhashed);
+  const plain = new HashDiff(workspace, space, options, survey, unhashed, reuse);
   if (options.dryRun || !plain.hashesKeys) return plain;
   const rows = largestSide(survey) ?? 0;
   const { bisectionThreshold: threshold } = options;
@@ -254,9 +287,17 @@ export async function hashdiff(workspace: Workspace, plan: Plan, options: Planne
   if (isLarge || threshold) {
     const target = isLarge ? sliceRows(rows) : Math.max(4 * (threshold ?? 0), rows / 8);
     const side = survey.rows.findIndex((count) => (count ?? 0) >= rows * 0.8);
-    const sampled = await sampleSlices(plan, { side, rows, target, inAnyOrder: !isLarge });
-    if (sampled) return new HashDiff(workspace, space, options, survey, unhashed, sampled);
+    const sample = () => sampleSlices(plan, { side, rows, target, inAnyOrder: !isLarge });
+    const sampled = await (reuse ? reuse.sampledSlices(rows, sample) : sample());
+    if (sampled) return new HashDiff(workspace, space, options, survey, unhashed, reuse, sampled);
   }
   if (!isLarge) return plain;
-  return new HashDiff(workspace, { ...space, textWindow: await findTextWindow(plan) }, options, survey, unhashed);
+  return new HashDiff(
+    workspace,
+    { ...space, textWindow: await findTextWindow(plan) },
+    options,
+    survey,
+    unhashed,
+    reuse,
+  );
 }

@@ -11,7 +11,7 @@ import {
   type TableResult,
   wasCompared,
 } from "../../model/result.js";
-import { counted, inWords, number, percent } from "../../model/words.js";
+import { counted, inWords, number, percent, timeSpan } from "../../model/words.js";
 import { causesIn, causeText, notesOn } from "./causes.js";
 import { ABSENT, changeLines } from "./change-lines.js";
 import { modelNotes, projectNotes } from "./dbt.js";
@@ -205,6 +205,9 @@ export const rowListSection = (result: Result, { kind, title, listed, part }: Ro
   ...(kind === "changed" ? changedRows : oneSidedRows)(result, listed),
 });
 
+export const reusedText = ({ rows_reused: rows, oldest_reused_seconds: seconds = 0 }: Result["cost"]): string =>
+  rows ? `stored checksums of ${counted(rows, "row")}, up to ${timeSpan(seconds)} old` : "";
+
 /** What was compared and how, as labels and their texts. */
 export function settingsOf({ key, columns, settings, algorithm, cost }: Result): [label: string, text: string][] {
   const entries: [string, string][] = [
@@ -216,6 +219,7 @@ export function settingsOf({ key, columns, settings, algorithm, cost }: Result):
     ["Loosened by", settings.loosened.join(" ")],
     ["Masked", settings.masked_columns?.join(", ") ?? ""],
     ["Algorithm", algorithm === "none" ? "" : algorithm],
+    ["Reused", reusedText(cost)],
     ["Started", settings.started_at],
     ["Took", `${cost.seconds.toFixed(2)} s`],
   ];

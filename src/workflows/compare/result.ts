@@ -125,6 +125,7 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
   const pending = diff?.pending?.rows ?? 0;
   const asNumbers = columns.filter((_, index) => tally.respelled[index]).map(({ name }) => name);
   const respelled = `In ${listNames(asNumbers)}, numbers such as 1.5 and 1.50 were taken as equal. --as-text compares their spelling.`;
+  const reused = diff?.strategy.reused?.();
   const isSampled = sampledFrom !== undefined && !diff?.overLimit;
   const complete = diff?.complete ?? !plan.sides.some(({ table }) => table.isPartial);
   return {
@@ -146,7 +147,12 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
     ...(pending > 0 && { pending: await list(diff?.pending?.differences) }),
     settings: settingsOf(plan, options, startedAt, asNumbers),
     schema: schemaChanges(plan, typed),
-    cost: { ...costSince(startedAt, cost), rows_fetched: diff?.rowsFetched ?? 0 },
+    cost: {
+      ...costSince(startedAt, cost),
+      rows_fetched: diff?.rowsFetched ?? 0,
+      ...(options.incremental && { rows_reused: reused?.rows ?? 0 }),
+      ...(reused?.oldestSeconds !== undefined && { oldest_reused_seconds: reused.oldestSeconds }),
+    },
     warnings: [
       ...plan.warnings,
       ...(diff ? await rowWarnings(plan, diff, sources) : []),

@@ -7,7 +7,7 @@ import { withoutSecrets } from "../../runtime/secrets.js";
 
 /** Options that change no result, and so may differ from one attempt to the next. */
 const INCIDENTAL = [
-  ...["resume", "output", "json", "out", "verbose", "debug", "failOn", "maxDifferences"],
+  ...["resume", "output", "json", "out", "verbose", "debug", "failOn", "maxDifferences", "incremental"],
   ...["threads", "timeout", "connectTimeout", "memoryLimit", "tempDir", "maxBytesBilled", "rowsPerSecond", "maxLag"],
   ...["history", "historyKeep"],
 ];

@@ -66,6 +66,18 @@ export async function postgresqlStore(admin: string): Promise<Store> {
       if (random.part("analyzed", 0.6)) await client.query(`analyze ${doubleQuoted(table.name)}`);
       return { database: uri, table: table.name };
     },
+    async update(table) {
+      const wanted = { ...table, name: "wanted", index: undefined };
+      for (const statement of statements(wanted, doubleQuoted, standardType, singleQuoted))
+        await client.query(statement);
+      const name = doubleQuoted(table.name);
+      const copies = (from: string) =>
+        `select ctid as place, md5(dd::text) as digest, row_number() over (partition by md5(dd::text)) as copy from ${from} dd`;
+      const onlyIn = (one: string, other: string) => `ctid = any(array(select a.place from (${copies(one)}) a
+        left join (${copies(other)}) b using (digest, copy) where b.place is null))`;
+      await client.query(`delete from ${name} where ${onlyIn(name, "wanted")};
+        insert into ${name} select * from wanted where ${onlyIn("wanted", name)}`);
+    },
     async close() {
       await client.end();
       await onPostgres(admin, `drop database ${database} (force)`);

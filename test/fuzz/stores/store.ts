@@ -32,6 +32,8 @@ export interface Store {
   holds?(columns: readonly { name: string }[], cellLength: number): boolean;
   /** Writes the table, in place of an earlier one of its name. `folder` is empty, and is this table's own. */
   write(table: Table, folder: string, random: Random): Promise<Location>;
+  /** Makes the table hold these rows, by writing to only those that differ. */
+  update?(table: Table): Promise<void>;
   close?(): Promise<void> | void;
   /** Its tables share a connection, so they can be joined. */
   isDatabase?: boolean;

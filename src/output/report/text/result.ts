@@ -7,7 +7,7 @@ import { breakdownSections, pathSection } from "../breakdown.js";
 import { causesIn, causeText, remarksOn } from "../causes.js";
 import { quotedIfUnclear, visible } from "../escape.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
-import { mostChangedFirst, rowCounts, schemaPhrases } from "../sections.js";
+import { mostChangedFirst, reusedText, rowCounts, schemaPhrases } from "../sections.js";
 import { driftLines, sanityLines, sectionLines } from "./drift.js";
 import { rowSections } from "./rows.js";
 import type { Style } from "./style.js";
@@ -79,6 +79,7 @@ function settingLines({ key, columns, settings, algorithm, cost }: Result, style
     ...(settings.ignored_columns.length > 0 ? [`ignored ${settings.ignored_columns.join(", ")}`] : []),
     ...(settings.loosened.length > 0 ? [`loosened by ${settings.loosened.join(" ")}`] : []),
     ...(settings.masked_columns ? [`masked ${settings.masked_columns.join(", ")}`] : []),
+    ...(cost.rows_reused ? [`reused ${reusedText(cost)}`] : []),
     algorithm === "none"
       ? `${compared} · ${settings.mode} only, no rows compared · ${took}`
       : `${keyed} · ${compared} · ${algorithm} · ${took}`,

@@ -1,0 +1,157 @@
+import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
+import { access, constants, mkdir, readdir, readFile, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf, DiffError, reasonOf } from "../../../adapters/errors.js";
+import { writeWhole } from "../../runtime/write.js";
+import { digest } from "../resume/files.js";
+import type { Layout } from "./layout.js";
+
+const [FORMAT, VERSION] = ["datadiff.incremental", 1];
+const FILE = /^checksums-([\da-f]{24})-[\da-f]{24}\.json$/;
+const UNUSED_MS = 30 * 86_400_000;
+/** Each choice of columns and filters has a file. */
+const MOST_FILES_PER_TABLE = 32;
+/** A marker sees writes and not decay on disk, so one bucket in this many is hashed although it has not changed. */
+const RENEWED_ONE_IN = 20;
+const MOST_ENTRIES = 2 ** 20;
+/** Clocks may differ by this much. An entry from further in the future would never become the oldest. */
+const SKEW_MS = 60_000;
+
+/** What is known of a set of row versions. */
+export type Entry = readonly [checksum: string, distinctKeys: string | null, hashedAt: number];
+
+/** Entries by the count and the summed marks of their rows. */
+export interface Section {
+  readonly earlier: Map<string, Entry>;
+  /** The oldest of them, which are to be hashed afresh. */
+  readonly due: ReadonlySet<string>;
+  /** Those that this run met. */
+  readonly current: Map<string, Entry>;
+}
+
+interface Content {
+  readonly layout: Layout;
+  /** By the digest of the secret that opens each. */
+  readonly sections: Readonly<Record<string, string>>;
+}
+
+const sha256 = (text: string) => createHash("sha256").update(text).digest();
+
+// The checksum of a few rows gives their values away to whoever guesses them, so it takes the server's word to read it.
+function seal(secret: string, entries: readonly [string, Entry][]): string {
+  const nonce = randomBytes(12);
+  const cipher = createCipheriv("aes-256-gcm", sha256(secret), nonce);
+  const sealed = [cipher.update(JSON.stringify(entries)), cipher.final()];
+  return Buffer.concat([nonce, cipher.getAuthTag(), ...sealed]).toString("base64");
+}
+
+function unseal(secret: string, sealed: string): [string, Entry][] {
+  const bytes = Buffer.from(sealed, "base64");
+  const cipher = createDecipheriv("aes-256-gcm", sha256(secret), bytes.subarray(0, 12));
+  cipher.setAuthTag(bytes.subarray(12, 28));
+  return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString());
+}
+
+/** The content, nothing if there is no file, or what is wrong with it. */
+async function read(path: string): Promise<Content | string | undefined> {
+  try {
+    const { format, version, check, content } = JSON.parse(await readFile(path, "utf8"));
+    if (format === FORMAT && version !== VERSION) return "was written by another version of datadiff";
+    return format === FORMAT && check === sha256(JSON.stringify(content)).toString("hex") ? content : "is damaged";
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    return error instanceof Error && "syscall" in error ? `cannot be read (${reasonOf(error)})` : "is damaged";
+  }
+}
+
+/**
+ * The checksums of one table, in one file. An entry is true whichever run wrote it, so two runs need no lock: each
+ * replaces the whole file, and the later one stays.
+ */
+export class Store {
+  readonly #opened = new Map<string, Section>();
+
+  private constructor(
+    readonly path: string,
+    private readonly content: Content | undefined,
+  ) {}
+
+  static async open(folder: string, table: unknown, choice: unknown, warn: (warning: string) => void): Promise<Store> {
+    const path = join(folder, `checksums-${digest(table)}-${digest(choice)}.json`);
+    const content = await read(path);
+    if (typeof content === "string") warn(`${path} ${content}, so its table was hashed afresh.`);
+    return new Store(path, typeof content === "string" ? undefined : content);
+  }
+
+  get layout(): Layout | undefined {
+    return this.content?.layout;
+  }
+
+  /** `secret` holds all that a checksum depends on besides its rows. */
+  section(secret: string): Section {
+    const known = this.#opened.get(secret);
+    if (known) return known;
+    const sealed = this.content?.sections[digest(secret)];
+    const latest = Date.now() + SKEW_MS;
+    const entries = sealed ? unseal(secret, sealed).filter(([, [, , hashedAt]]) => hashedAt <= latest) : [];
+    // The sort is stable, so neighbours fall due together and an index reads them in one range.
+    const oldest = entries.sort(([, a], [, b]) => a[2] - b[2]).slice(0, Math.ceil(entries.length / RENEWED_ONE_IN));
+    const section = { earlier: new Map(entries), due: new Set(oldest.map(([key]) => key)), current: new Map() };
+    this.#opened.set(secret, section);
+    return section;
+  }
+
+  /** Gives up every entry that was made before that moment. */
+  forgetBefore(moment: number): void {
+    for (const { earlier, current } of this.#opened.values()) {
+      earlier.clear();
+      for (const [key, [, , hashedAt]] of current) if (hashedAt < moment) current.delete(key);
+    }
+  }
+
+  /** After a whole pass, what it did not meet is gone from the table. */
+  async save(layout: Layout, isWhole: boolean): Promise<void> {
+    if (this.#opened.size === 0) return;
+    const sections = [...this.#opened].map(([secret, { earlier, current }]) => {
+      const unmet = isWhole ? [] : [...earlier].filter(([key]) => !current.has(key));
+      return [digest(secret), seal(secret, [...current, ...unmet].slice(0, MOST_ENTRIES))];
+    });
+    const content = JSON.stringify({ layout, sections: Object.fromEntries(sections) } satisfies Content);
+    const head = JSON.stringify({ format: FORMAT, version: VERSION, check: sha256(content).toString("hex") });
+    await writeWhole(this.path, [`${head.slice(0, -1)},"content":${content}}\n`]);
+  }
+}
+
+/** Makes the folder, and removes the files of ours that no run has used for long. */
+export async function prepareFolder(folder: string): Promise<void> {
+  const names = await mkdir(folder, { recursive: true, mode: 0o700 })
+    .then(() => access(folder, constants.W_OK))
+    .then(() => readdir(folder))
+    .catch((cause) => {
+      const remedy = "Give --incremental a folder that you can write to.";
+      throw new DiffError("WRITE_FAILED", {
+        problem: `${folder} cannot be written: ${reasonOf(cause)}`,
+        remedy,
+        cause,
+      });
+    });
+  const files = await Promise.all(
+    names.flatMap((name) => {
+      const [path, table] = [join(folder, name), FILE.exec(name)?.[1]];
+      const dated = (usedAt: number) => ({ path, table, usedAt });
+      // Another run may be removing it.
+      return table
+        ? stat(path).then(
+            ({ mtimeMs }) => dated(mtimeMs),
+            () => dated(0),
+          )
+        : [];
+    }),
+  );
+  const counts = new Map<string | undefined, number>();
+  for (const { path, table, usedAt } of files.sort((a, b) => b.usedAt - a.usedAt)) {
+    const newer = counts.get(table) ?? 0;
+    counts.set(table, newer + 1);
+    if (newer >= MOST_FILES_PER_TABLE || usedAt < Date.now() - UNUSED_MS) await rm(path).catch(() => {});
+  }
+}
