@@ -20,7 +20,7 @@ export const FILE_OPTIONS = {
   }),
   sheet: value(z.union([words, z.number().transform(String)], "must be a name or a number").optional(), {
     group,
-    help: "The sheet of a workbook, by name or by number from 1",
+    help: "The sheet of a workbook, by name or by number from 1; '*' for every sheet",
   }),
   encoding: value(words.optional(), { group, help: "The encoding of text files (default: utf-8)" }),
   delimiter: value(character('must be one to four characters, or "tab"', /^[^\r\n"]{1,4}$/), {

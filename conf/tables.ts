@@ -20,7 +20,14 @@ export function patternOf(source: Source): string | undefined {
   return last?.includes("*") ? last : undefined;
 }
 
-export const hasPattern = ({ sources }: Request): boolean => sources.some((source) => patternOf(source) !== undefined);
+/** A file's `--sheet`, if it has a `*`, which no sheet's name may. */
+export function sheetPatternOf(source: Source): string | undefined {
+  const sheet = "file" in source ? source.file.options.sheet : undefined;
+  return typeof sheet === "string" && sheet.includes("*") ? sheet : undefined;
+}
+
+export const hasPattern = ({ sources }: Request): boolean =>
+  sources.some((source) => (patternOf(source) ?? sheetPatternOf(source)) !== undefined);
 
 /** What each `*` of a pattern stands for in a table's name, if that fits. Letter case does not count. */
 export function capturesOf(pattern: string, table: string): string[] | undefined {

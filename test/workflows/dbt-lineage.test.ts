@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { keysOf } from "../../conf/dbt/keys.js";
 import { dateWindow } from "../../conf/dbt/window.js";
 import { diffDbt, exitCode, type RunResult, readResult, toHtml, toMarkdown, toText } from "../../src/index.js";
 import { model, type Node, outputFor, type ProjectFiles, unique, writeProject } from "../conf/dbt/project.js";
@@ -60,6 +61,22 @@ describe("the key", () => {
     expect(bare).toMatchObject({ key: [], rows: { removed: 8 }, dbt: { suggested_key: ["order_id", "line_no"] } });
     expect(toText(run)).toContain("no key, try order_id, line_no");
   });
+});
+
+test("a snapshot's key has the version, unless the build dates it", () => {
+  const keyOf = (config: object) =>
+    keysOf(
+      model("s", { resource_type: "snapshot", config: { unique_key: "id", ...config } }) as never,
+      {
+        children: () => [],
+      } as never,
+    )[0].columns;
+  const renamed = { snapshot_meta_column_names: { dbt_valid_from: "since" } };
+  expect([{ strategy: "check" }, { strategy: "timestamp" }, { strategy: "timestamp", ...renamed }].map(keyOf)).toEqual([
+    ["id"],
+    ["id", "dbt_valid_from"],
+    ["id", "since"],
+  ]);
 });
 
 describe("the lineage", () => {

@@ -2,7 +2,7 @@ import { DiffError } from "../../../adapters/errors.js";
 import { didYouMean } from "../../../adapters/names.js";
 import { checkCombination } from "../../../conf/combinations.js";
 import { parseRequest, type Request, type RunOptions, type Settings } from "../../../conf/request.js";
-import { hasPattern, type Run } from "../../../conf/tables.js";
+import { hasPattern, type Run, sheetPatternOf } from "../../../conf/tables.js";
 import type { RunResult } from "../../model/result.js";
 import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -36,7 +36,9 @@ async function refuseUnknownColumns(runtime: Runtime, options: RunOptions, jobs:
 async function jobsOfRun(runtime: Runtime, { name, settings }: Run, request: Request, views: string[]): Promise<Job[]> {
   if (name !== undefined && !hasPattern(request)) return [{ name, request }];
   checkCombination({ options: request.options, isPattern: true });
-  const { jobs, views: leftOut } = await pairTables(runtime, settings);
+  const { jobs, views: leftOut } = request.sources.some(sheetPatternOf)
+    ? { jobs: await (await import("./sheets.js")).pairSheets(runtime, settings), views: [] }
+    : await pairTables(runtime, settings);
   views.push(...leftOut);
   await refuseUnknownColumns(runtime, request.options, jobs);
   return name === undefined ? jobs : jobs.map((job) => ({ ...job, name: `${name}/${job.name}` }));

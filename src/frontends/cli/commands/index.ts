@@ -31,6 +31,10 @@ export const COMMANDS = {
     summary: "Save a table as a Parquet file, to compare with later",
     load: async () => (await import("./snapshot.js")).snapshotCommand,
   },
+  "git-diff": {
+    summary: "Serve as git's external diff for data files",
+    load: async () => (await import("./git-diff.js")).gitDiffCommand,
+  },
   doctor: {
     summary: "Check how a server spells and hashes values, read-only",
     load: async () => (await import("./doctor.js")).doctorCommand,
