@@ -75,4 +75,5 @@ export const sqlite = defineDialect({
   // SQLite builds no index for a FULL JOIN, which therefore takes quadratic time.
   joins: { fullJoin: false },
   statistics: { cells },
+  writing: { repair: async () => (await import("./repair.js")).repair },
 });

@@ -9,6 +9,7 @@ const databases = useDatabases();
 const { postgresql, mysql, duckdb } = databases;
 const folder = useFolder();
 const STOPS = /Nothing was changed: ON (DELETE|UPDATE) .* could touch rows of/;
+const ORPHANS = /Nothing was changed: rows of .* would have no parent in/;
 
 /** Makes tables, whose names start with @ here, and gives ways to mend them from CSV text and to read them. */
 async function given(database: TestDatabase, statements: string) {
@@ -58,11 +59,11 @@ describe.each([postgresql, mysql])("on $engine", (database) => {
     },
   );
 
-  test("it stops at a child that stays, and where a parent would be deleted and inserted again", async () => {
+  test("it stops at a child that stays, and keeps those of a parent that is deleted and inserted again", async () => {
     const { mend, rows } = await given(database, family("on delete cascade"));
     await expect(mend({ p: "id,name 2,b", c: "id,p 11,1 12,2" })).rejects.toThrow(STOPS);
-    await expect(mend({ p: "id,name 1,z 2,b 3,c" }, { noKey: true })).rejects.toThrow(STOPS);
-    expect(await rows("c")).toBe("10,1 11,1 12,2");
+    await mend({ p: "id,name 1,z 2,b 3,c" }, { noKey: true });
+    expect([await rows("p"), await rows("c")]).toEqual(["1,z 2,b 3,c", "10,1 11,1 12,2"]);
   });
 
   test("a tree is mended in its own order, and a ring is deleted only whole", async () => {
@@ -71,7 +72,7 @@ describe.each([postgresql, mysql])("on $engine", (database) => {
       `create table @t (id int primary key, up int, foreign key (up) references @t (id) on delete cascade);
       insert into @t values (1, 1), (2, 1), (3, 2), (4, 3), (5, null), (6, 5), (20, 6); update @t set up = 6 where id = 5`,
     );
-    await expect(mend({ t: "id,up 1,1 2,1 3,2 4,3 20,6" })).rejects.toThrow(STOPS);
+    await expect(mend({ t: "id,up 1,1 2,1 3,2 4,3 20,6" })).rejects.toThrow(ORPHANS);
     await run("delete from @t where id = 20");
     await mend({ t: "id,up 3,7 4,3 7,8 8,8" });
     expect(await rows("t")).toBe("3,7 4,3 7,8 8,8");
@@ -86,7 +87,7 @@ describe.each([postgresql, mysql])("on $engine", (database) => {
     );
     const p = "id,zone,code 1,0,b 2,0,x";
     await expect(mend({ p })).rejects.toThrow(STOPS);
-    await expect(mend({ p, c: "id,zone,code 10,0,b 11,0,a" })).rejects.toThrow(STOPS);
+    await expect(mend({ p, c: "id,zone,code 10,0,b 11,0,a" })).rejects.toThrow(ORPHANS);
     await mend({ p, c: "id,zone,code 10,0,b 11,0,x" });
     expect(await rows("c")).toBe("10,0,b 11,0,x");
   });
@@ -144,7 +145,7 @@ test("PostgreSQL guards partitions once, and leaves deferrable keys to the commi
     `create table @p (id int primary key, found int) partition by list (id); create table @rest partition of @p default;
     create table @c (p int references @p on delete cascade); insert into @p values (1, 1); insert into @c values (1)`,
   );
-  expect((await parted.script({ p: "id,found" })).match(/RAISE/g)).toHaveLength(1);
+  expect((await parted.script({ p: "id,found" })).match(/could touch/g)).toHaveLength(1);
   await expect(parted.mend({ p: "id,found" }, { noKey: true })).rejects.toThrow(STOPS);
   await expect(parted.mend({ rest: "id,found" })).rejects.toThrow(STOPS);
   const { mend, rows } = await given(postgresql, family("deferrable"));

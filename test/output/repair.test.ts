@@ -129,7 +129,7 @@ test("a CSV file mends a table, whose own timestamps and generated keys do not g
   );
   const script = await expectMended(mysql, { sources: [path, mysql.table("people")] });
   expect(script).toMatch(
-    /1 delete, 1 update, 1 insert.*START TRANSACTION;\n.*DELETE FROM .* WHERE `id` = 2;\n.*COMMIT;\n$/s,
+    /1 delete, 1 update, 1 insert.*START TRANSACTION;\n.*DELETE FROM .* WHERE `id` = 2 AND .*\nCOMMIT;\n/s,
   );
   await expectMended(postgresql, { sources: [path, postgresql.table("people")] });
 });
@@ -165,7 +165,14 @@ describe("a repair that cannot be exact is refused, and its file holds no statem
     ["postgresql", "date", "0000-00-00"],
     ["postgresql", "inet", "10.0.0.1/32"],
     ["postgresql", "integer not null", ""],
+    ["postgresql", "time", "25:00:00"],
     ["mysql", "double", "NaN"],
+    ["mysql", "varchar(9) character set latin1", "Łódź"],
+    ["mysql", "varchar(9) character set utf8mb3", "😀"],
+    ["mysql", "tinytext", "é".repeat(128)],
+    ["mysql", "timestamp", "2040-01-01 00:00:00"],
+    ["mysql", "decimal(5, 1) unsigned", "-1"],
+    ["mysql", "year", "1900"],
     ["mysql", "enum('a', 'b')", "A"],
     ["mysql", "json", "[0.12345678901234567890123]"],
     ["duckdb", "boolean", "2"],

@@ -1,77 +1,95 @@
+import { at } from "../../../adapters/errors.js";
+import type { Reference, Unique } from "../../../adapters/repair.js";
 import type { DifferenceKind } from "../../diff/judge/verdicts.js";
-import type { Step } from "./steps.js";
+import type { Event, Step } from "./steps.js";
 
-/** Deleting first frees the keys and unique values that later rows may need. */
-export const IN_ORDER: readonly DifferenceKind[] = ["added", "changed", "removed"];
+/** Deleting first frees what later rows may need, even under a constraint that is not known here. */
+const IN_ORDER: readonly DifferenceKind[] = ["added", "changed", "removed"];
 
-function byEvent(steps: readonly Step[], role: "needs" | "gives"): Map<string, Step[]> {
-  const found = new Map<string, Step[]>();
+/** A step, or the parking of its row, which gives up its value of a unique constraint ahead of the step. */
+export interface Turn {
+  readonly step: Step;
+  readonly parks?: Unique;
+}
+
+const isReference = (constraint: Reference | Unique): constraint is Reference => "parent" in constraint;
+
+/**
+ * Gives each step after those that it waits for. Steps that wait in a circle are freed by suspending a foreign key
+ * of the circle, or where it has only unique values, by parking a row.
+ */
+export function* ordered(steps: readonly Step[], suspend: (reference: Reference) => void): Generator<Turn> {
+  const givers = new Map<string, Set<Step>>();
+  const needers = new Map<string, Step[]>();
   for (const step of steps) {
-    for (const event of step[role]) found.get(event)?.push(step) ?? found.set(event, [step]);
+    for (const { id } of step.gives) givers.set(id, (givers.get(id) ?? new Set()).add(step));
+    for (const { id } of step.needs) needers.get(id)?.push(step) ?? needers.set(id, [step]);
   }
-  return found;
+  const suspended = new Set<Reference | Unique>();
+  const waiting = new Set(steps);
+  const ready = IN_ORDER.map(() => ({ steps: [] as Step[], next: 0 }));
+
+  function obstacleOf(step: Step): { event: Event; giver: Step } | undefined {
+    for (const event of step.needs) {
+      // A new row may be its own parent. To remove or renumber such a row is a circle.
+      const waitsForItself = isReference(event.constraint) && step.difference.kind !== "removed";
+      for (const giver of suspended.has(event.constraint) ? [] : (givers.get(event.id) ?? [])) {
+        if (giver !== step || waitsForItself) return { event, giver };
+      }
+    }
+    return undefined;
+  }
+
+  function wake(some: Iterable<Step>): void {
+    for (const step of some) {
+      if (!waiting.has(step) || obstacleOf(step)) continue;
+      waiting.delete(step);
+      at(ready, IN_ORDER.indexOf(step.difference.kind)).steps.push(step);
+    }
+  }
+
+  function give(step: Step, { id }: Event): void {
+    const left = givers.get(id);
+    // The last giver may be among those that need it.
+    if (left?.delete(step) && left.size <= 1) wake(needers.get(id) ?? []);
+  }
+
+  function circleFrom(first: Step) {
+    const [path, places] = [[] as { event: Event; giver: Step }[], new Map<Step, number>()];
+    let step = first;
+    for (let obstacle = obstacleOf(step); obstacle && !places.has(step); obstacle = obstacleOf(step)) {
+      places.set(step, path.push(obstacle) - 1);
+      step = obstacle.giver;
+    }
+    return path.slice(places.get(step));
+  }
+
+  function* drain(): Generator<Turn> {
+    for (let queue = ready.find(hasMore); queue; queue = ready.find(hasMore)) {
+      const step = at(queue.steps, queue.next++);
+      yield { step };
+      for (const event of step.gives) give(step, event);
+    }
+  }
+
+  wake(steps);
+  yield* drain();
+  for (const stuck of steps) {
+    while (waiting.has(stuck)) {
+      const circle = circleFrom(stuck);
+      const reference = circle.map(({ event }) => event.constraint).find(isReference);
+      if (reference) {
+        suspend(reference);
+        suspended.add(reference);
+        wake(waiting);
+      } else {
+        const { event, giver } = at(circle, 0);
+        yield { step: giver, parks: event.constraint };
+        give(giver, event);
+      }
+      yield* drain();
+    }
+  }
 }
 
-/** Puts steps in an order in which a parent is there for as long as a child refers to it. */
-export class Order {
-  readonly #givers: Map<string, Step[]>;
-  readonly #done = new Set<Step>();
-
-  constructor(private readonly steps: readonly Step[]) {
-    this.#givers = byEvent(steps, "gives");
-  }
-
-  /** The steps of an event that are still to come, the present one included. In order, there are some only in a cycle. */
-  pending(event: string): Step[] {
-    return (this.#givers.get(event) ?? []).filter((step) => !this.#done.has(step));
-  }
-
-  /** Deletes that wait for nothing but deletes, then the other deletes, updates and inserts. */
-  #preferred(): Step[] {
-    const needers = byEvent(this.steps, "needs");
-    const late = new Set(this.steps.filter(({ kind }) => kind !== "added"));
-    for (const step of late) {
-      for (const event of step.gives) {
-        for (const needer of needers.get(event) ?? []) late.add(needer);
-        needers.delete(event);
-      }
-    }
-    const rank = (step: Step) => (late.has(step) ? IN_ORDER.indexOf(step.kind) : -1);
-    return this.steps.toSorted((a, b) => rank(a) - rank(b));
-  }
-
-  /** Depth first, with a stack of its own, since a chain of rows may be as long as its table. */
-  *[Symbol.iterator](): Generator<Step> {
-    const unvisited = new Map([...this.#givers].map(([event, steps]) => [event, steps.values()]));
-    const begun = new Set<Step>();
-
-    function nextBefore(step: Step): Step | undefined {
-      for (const event of step.needs) {
-        const givers = unvisited.get(event);
-        for (let giver = givers?.next().value; giver; giver = givers?.next().value) {
-          // A child that follows its parent's new value cannot go first.
-          const follows =
-            step.kind === "changed" &&
-            step.loses.some((lost) => lost.event === event) &&
-            giver.needs.some((need) => step.gives.includes(need));
-          if (!begun.has(giver) && !follows) return giver;
-        }
-      }
-      return undefined;
-    }
-
-    for (const first of this.#preferred()) {
-      const stack = begun.has(first) ? [] : [first];
-      for (let step = stack.pop(); step; step = stack.pop()) {
-        begun.add(step);
-        const before = nextBefore(step);
-        if (before) {
-          stack.push(step, before);
-          continue;
-        }
-        yield step;
-        this.#done.add(step);
-      }
-    }
-  }
-}
+const hasMore = ({ steps, next }: { steps: readonly Step[]; next: number }) => next < steps.length;

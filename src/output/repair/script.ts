@@ -8,8 +8,8 @@ import { counted } from "../../model/words.js";
 import { visible } from "../report/escape.js";
 import type { ReportInput } from "../report/listing.js";
 import type { Report } from "../report/report.js";
-import { draftOf } from "./draft.js";
-import { cannotRepair } from "./statements.js";
+import { mend } from "./mend.js";
+import { cannotRepair } from "./refusal.js";
 
 /** How the table's engine spells a repair, if that can be exact. */
 async function repairFor({ options, plan, result }: Outcome): Promise<Repair> {
@@ -71,13 +71,12 @@ export const repairReport: Pick<Report, "draw"> = {
     refuseGaps(findings);
     const repair = at(await Promise.all(findings.outcomes.map(repairFor)), 0);
     const differing = findings.outcomes.filter(({ result }) => differingRows(result) > 0);
-    const body = await draftOf(differing, repair);
-    const notes =
-      differing.length > 0 ? differing.flatMap(notesOn) : ["No row differs, so there is nothing to repair."];
-    yield notes.map((note) => `-- ${visible(note)}\n`).join("");
-    const { dialect } = at(at(findings.outcomes, 0).plan.sides, 1);
-    yield repair.opening.map((statement) => `${statement.render(dialect)};\n`).join("");
-    for (const path of body) yield* createReadStream(path, "utf8");
-    yield "COMMIT;\n";
+    const { paths, notes } = await mend(findings.outcomes, repair);
+    const rows =
+      differing.length > 0
+        ? differing.flatMap(notesOn)
+        : [`No row differs${notes.length > 0 ? "" : ", so there is nothing to repair"}.`];
+    yield [...rows, ...notes].map((note) => `-- ${visible(note)}\n`).join("");
+    for (const path of paths) yield* createReadStream(path, "utf8");
   },
 };

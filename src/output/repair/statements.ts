@@ -1,186 +1,168 @@
 import type { Row } from "../../../adapters/contract.js";
-import { at, DiffError, hasCode } from "../../../adapters/errors.js";
-import type { Repair } from "../../../adapters/repair.js";
-import { join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
-import { numbered } from "../../diff/fetch.js";
+import { at } from "../../../adapters/errors.js";
+import { listNames } from "../../../adapters/names.js";
+import type { Change, Repair, Statements, Target, Verb } from "../../../adapters/repair.js";
+import { join, name, type Sql, sql } from "../../../adapters/sql.js";
 import type { RowDifference } from "../../diff/judge/differences.js";
 import type { Outcome } from "../../diff/outcome.js";
 import type { Plan } from "../../diff/plan/plan.js";
-import { columnName, columnText } from "../../diff/plan/spelling.js";
-import type { Side } from "../../source/side.js";
-import { Converter } from "./values.js";
+import { rowsOf, type Side } from "../../source/side.js";
+import { Cells, keyOf } from "./cells.js";
+import type { Guard } from "./draft.js";
+import { cannotRepair } from "./refusal.js";
 
-const PROBED_AT_ONCE = 200;
-/** Kinds whose `=` an index can serve, and whose literals are exact. */
-const INDEXED = new Set(["integer", "decimal", "text", "uuid", "binary", "date", "timestamp"]);
+export const VERBS = { added: "DELETE", changed: "UPDATE", removed: "INSERT" } as const;
 
-export const cannotRepair = (reason: string, remedy: string): DiffError =>
-  new DiffError("UNSUPPORTED", { problem: `No exact repair can be written: ${reason}.`, remedy });
+const STANDARD: Statements = {
+  insert: (table, columns, values) => sql`INSERT INTO ${table} (${columns}) VALUES (${values})`,
+  update: (table, assignments, condition) => sql`UPDATE ${table} SET ${assignments} WHERE ${condition}`,
+  delete: (table, condition) => sql`DELETE FROM ${table} WHERE ${condition}`,
+};
 
-/** The statements that mend one table's second side. */
-export class Statements {
+/** The spare values that a row has been given for now, in place of its old ones. */
+export type Parked = ReadonlyMap<Cells, Sql | null>;
+
+const all = (conditions: readonly Sql[]) => join(conditions, sql` AND `);
+const equals = ({ sqlName }: Cells, value: Sql | null) =>
+  value ? sql`${sqlName} = ${value}` : sql`${sqlName} IS NULL`;
+
+/** A table to mend, and the statements for its rows. */
+export class MendedTable {
+  readonly side: Side;
+  /** Its schema and name. */
+  readonly path: readonly string[];
+  readonly cells: readonly Cells[];
+  readonly verbs: readonly Verb[];
+  /** The columns that the statements so far have set. */
+  readonly written = { INSERT: new Set<string>(), UPDATE: new Set<string>() };
   readonly #plan: Plan;
-  readonly #side: Side;
-  readonly #converters: readonly Converter[];
+  readonly #statements: Statements;
   /** A key names at most one row. */
-  readonly isKeyed: boolean;
-  readonly #unproven: { converter: Converter; spelling: string; value: Sql; row: Row }[] = [];
+  readonly #isKeyed: boolean;
+  readonly #isProvenUnique: boolean;
 
   constructor(
-    outcome: Outcome,
+    readonly outcome: Outcome,
+    readonly target: Target,
     private readonly repair: Repair,
   ) {
-    const plan = outcome.whole;
+    const { whole: plan, result } = outcome;
     this.#plan = plan;
-    this.#side = at(plan.sides, 1);
-    const isOneEngine = at(plan.sides, 0).engine === this.#side.engine;
-    this.#converters = plan.columns.map((column) => {
-      const isAlike =
-        column.rule !== "text" && column.types.every(({ native }) => native === at(column.types, 1).native);
-      return new Converter(column, isOneEngine && isAlike);
-    });
-    const wasSearched = plan.countsDuplicates && outcome.result.rows.pending === undefined;
-    const hasNoTwins = at(plan.provenUnique, 1) || (wasSearched && at(outcome.result.sources, 1).duplicate_keys === 0);
-    this.isKeyed = plan.key.length > 0 && hasNoTwins;
-  }
-
-  get from(): Sql {
-    return this.#side.table.from;
-  }
-
-  /** The table's schema and name. */
-  get path(): readonly string[] {
-    return this.#side.table.path?.slice(-2) ?? [];
+    this.#statements = { ...STANDARD, ...repair.statements };
+    this.side = at(plan.sides, 1);
+    this.path = this.side.table.path?.slice(-2) ?? [];
+    this.cells = plan.columns.map((column, index) => new Cells(plan, column, index, repair, target));
+    this.verbs = (["added", "changed", "removed"] as const).flatMap((kind) =>
+      result.rows[kind] > 0 ? VERBS[kind] : [],
+    );
+    this.#isProvenUnique = plan.key.length > 0 && at(plan.provenUnique, 1);
+    const wasSearched = plan.key.length > 0 && plan.countsDuplicates && result.rows.pending === undefined;
+    this.#isKeyed = this.#isProvenUnique || (wasSearched && at(result.sources, 1).duplicate_keys === 0);
   }
 
   render(code: Sql): string {
-    return code.render({ quoteName: this.#side.dialect.quoteName, quoteText: this.repair.quoteText });
+    return code.render({ quoteName: this.side.dialect.quoteName, quoteText: this.repair.quoteText });
   }
 
-  /** The table's own names for these columns of the plan. */
-  namesOf(indexes: readonly number[]): string[] {
-    return indexes.map((index) => at(at(this.#plan.columns, index).columns, 1).name);
+  /** Those of these columns that were compared. */
+  cellsOf(names: readonly string[]): Cells[] {
+    return names.flatMap((wanted) => this.cells.find((cells) => cells.name === wanted) ?? []);
   }
 
-  #indexOf(name: string): number {
-    return this.#plan.columns.findIndex(({ columns }) => at(columns, 1).name === name);
-  }
-
-  compares(names: readonly string[]): boolean {
-    return names.every((name) => this.#indexOf(name) >= 0);
-  }
-
-  /** What the table holds, or is to hold, in these columns of a side's row, spelled alike for both. */
-  valuesOf(names: readonly string[], row: Row, side: number): (string | null)[] {
-    return names.map((name) => {
-      const index = this.#indexOf(name);
-      const [converter, fetched] = [at(this.#converters, index), row[index] ?? null];
-      return converter.canonical(fetched === null || side === 1 ? fetched : (converter.convert(fetched, 0) ?? null));
-    });
-  }
-
-  /** Whether a statement finds its row whatever these columns hold. */
-  findsWithout(names: readonly string[]): boolean {
-    const key = this.namesOf([...this.#plan.key.keys()]);
-    return this.isKeyed && this.#filters.length === 0 && !names.some((name) => key.includes(name));
-  }
-
-  for({ kind, rows: [left, right], changed }: RowDifference): Sql {
-    const { columns } = this.#plan;
-    const table = this.#side.table.from;
-    const nameAt = (index: number) => columnName(at(columns, index), 1);
-    if (kind === "added") return sql`DELETE FROM ${table} WHERE ${this.#finding(right ?? [])}`;
-    if (kind === "removed") {
-      const [names, values] = [
-        columns.map((_, index) => nameAt(index)),
-        columns.map((_, index) => this.#stored(left ?? [], index)),
-      ];
-      return sql`INSERT INTO ${table} (${join(names)})${this.repair.overriding ?? sql``} VALUES (${join(values)})`;
-    }
-    const assignments = columns.flatMap(({ types }, index) => {
-      if (changed.includes(index)) return sql`${nameAt(index)} = ${this.#stored(left ?? [], index)}`;
-      const isPinned = this.repair.touchesTimestamps && at(types, 1).kind === "timestamp";
-      return isPinned ? sql`${nameAt(index)} = ${nameAt(index)}` : [];
-    });
-    return sql`UPDATE ${table} SET ${join(assignments)} WHERE ${this.#finding(right ?? [])}`;
-  }
-
-  /** Asks the engine how it would read the documents and the values of its own types that were written so far. */
-  async prove(): Promise<void> {
-    const { dialect, link } = this.#side;
-    while (this.#unproven.length > 0) {
-      const batch = this.#unproven.splice(0, PROBED_AT_ONCE);
-      const query = dialect.selectRow(
-        numbered(batch.map(({ converter, value }) => dialect.text(value, converter.type))),
-      );
-      const [read = []] = await link.rows(query).catch((error) => {
-        if (!hasCode(error, "QUERY_FAILED")) throw error;
-        throw cannotRepair(
-          `a value does not suit its column in ${this.#side.title} (${error.problem})`,
-          "Change that column's type, or leave it out with -x.",
-        );
-      });
-      for (const [index, { converter, spelling, row }] of batch.entries()) {
-        if (converter.canonical(read[index] ?? null) !== converter.canonical(spelling))
-          throw this.#unfit(converter, row, spelling);
-      }
-    }
-  }
-
-  #unfit({ column, type }: Converter, row: Row, value: string | null): DiffError {
-    const key = this.#plan.key.map(({ name }, index) => `${name} ${row[index] ?? "NULL"}`).join(", ");
-    const shown = value === null ? "NULL" : JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value);
-    return cannotRepair(
-      `"${at(column.columns, 1).name}" in ${this.#side.title} is ${type.native}, and cannot hold ${shown}${key && ` (${key})`}`,
-      "Change that column's type, or leave it out with -x.",
+  /** Says which values its columns cannot hold, once all its statements are made and proved. */
+  get misfits(): string[] {
+    const required = this.target.columns.filter((one) => one.isRequired && this.cellsOf([one.name]).length === 0);
+    const empty = (this.verbs.includes("INSERT") ? required : []).map(
+      (one) => `"${one.name}" in ${this.side.title} was not compared, has no default and cannot hold NULL`,
     );
+    return [...this.cells.flatMap(({ misfit }) => misfit ?? []), ...empty];
   }
 
-  #literal(spelling: string | undefined, { type }: Converter): Sql | undefined {
-    const value = spelling === undefined ? undefined : this.repair.value(spelling, type);
-    const isNumeral = type.kind === "integer" && /^-?\d{1,18}$/.test(spelling ?? "");
-    return value && isNumeral ? keyword(spelling ?? "") : value;
+  async prove(): Promise<void> {
+    for (const cells of this.cells) await cells.prove();
   }
 
-  #stored(row: Row, index: number): Sql {
-    const converter = at(this.#converters, index);
-    const { column, type } = converter;
-    const fetched = row[index] ?? null;
-    if (fetched === null && at(column.columns, 1).nullable) return sql`NULL`;
-    const spelling = fetched === null ? undefined : converter.convert(fetched, 0);
-    const value = this.#literal(spelling, converter);
-    if (spelling === undefined || !value) throw this.#unfit(converter, row, fetched);
-    if (type.kind === "json" || type.kind === "other") this.#unproven.push({ converter, spelling, value, row });
-    return value;
+  /** Holds for this row of the second side while it is as it was compared, and for no other but its exact copies. */
+  matching(row: Row, parked?: Parked): Sql {
+    const conditions = this.cells.map((cells) =>
+      parked?.has(cells) ? equals(cells, parked.get(cells) ?? null) : cells.holding(row[cells.index] ?? null),
+    );
+    return all([...conditions, ...(this.#isProvenUnique || parked ? [] : this.side.filters)]);
   }
 
-  /** Holds for a cell with exactly this text, whatever the column's collation. */
-  #holding(converter: Converter, fetched: string | null): Sql {
-    const { dialect } = this.#side;
-    const { column, type } = converter;
-    const [stored, spelled] = [columnName(column, 1), columnText(this.#plan, column, 1)];
-    // IS NULL may also match a zero date.
-    if (fetched === null) return sql`${column.rule === "instant" ? spelled : stored} IS NULL`;
-    const isSame = sql`${dialect.exactText(spelled)} = ${dialect.exactText(text(fetched))}`;
-    const canSeek = INDEXED.has(type.kind) && this.#plan.key.includes(column) && !fetched.includes("\ufffd");
-    const value = canSeek && this.#literal(converter.convert(fetched, 1), converter);
-    if (!value) return isSame;
-    const isExact = type.kind !== "text" && dialect.comparesExactly(type);
-    return isExact ? sql`${stored} = ${value}` : sql`${stored} = ${value} AND ${isSame}`;
+  change({ kind, rows: [left, right], changed }: RowDifference, parked?: Parked): Change {
+    const [wanted, old] = [left ?? [], right ?? []];
+    if (kind === "added") return this.#at(old, parked, (row) => this.#statements.delete(this.side.table.from, row));
+    const stored = this.cells.filter(({ declared }) => !declared.isGenerated);
+    if (kind === "removed") {
+      for (const cells of stored) this.written.INSERT.add(cells.name);
+      const [names, values] = [stored.map(({ sqlName }) => sqlName), stored.map((cells) => cells.wanted(wanted))];
+      return {
+        statement: this.render(this.#statements.insert(this.side.table.from, join(names), join(values))),
+        reason: `${this.side.title} did not take a row${keyOf(this.#plan, wanted)}`,
+      };
+    }
+    if (!stored.some(({ index }) => changed.includes(index))) {
+      const names = listNames(changed.map((index) => at(this.cells, index).name));
+      throw cannotRepair(
+        `a row of ${this.side.title}${keyOf(this.#plan, old)} differs only in the generated ${names}`,
+        "Change how the column is generated, or leave it out with -x.",
+      );
+    }
+    const values = stored.flatMap((cells): [Cells, Sql][] => {
+      if (changed.includes(cells.index)) return [[cells, cells.wanted(wanted)]];
+      const fetched = old[cells.index] ?? null;
+      return parked?.has(cells) ? [[cells, (fetched !== null && cells.literal(fetched, 1)) || sql`NULL`]] : [];
+    });
+    return this.update(old, new Map(values), parked);
   }
 
-  get #filters(): readonly Sql[] {
-    return this.isKeyed && at(this.#plan.provenUnique, 1) ? [] : this.#side.filters;
+  update(old: Row, values: Parked, parked?: Parked): Change {
+    const assigned = new Map([...values].map(([cells, value]) => [cells.name, value ?? sql`NULL`]));
+    for (const column of assigned.keys()) this.written.UPDATE.add(column);
+    for (const { name: column, setsItself } of this.target.columns) {
+      if (setsItself && !assigned.has(column)) assigned.set(column, name(column));
+    }
+    const assignments = join([...assigned].map(([column, value]) => sql`${name(column)} = ${value}`));
+    return this.#at(old, parked, (row) => this.#statements.update(this.side.table.from, assignments, row));
   }
 
-  /** Holds for this row of the second side, and for no other but its exact copies. */
-  matching(row: Row): Sql {
-    const telling = this.isKeyed ? this.#converters.slice(0, this.#plan.key.length) : this.#converters;
-    return join([...telling.map((one, index) => this.#holding(one, row[index] ?? null)), ...this.#filters], sql` AND `);
+  #at(old: Row, parked: Parked | undefined, statement: (condition: Sql) => Sql): Change {
+    const matching = this.matching(old, parked);
+    const condition = this.#isKeyed ? matching : this.target.onlyOne(matching);
+    return {
+      statement: this.render(statement(condition)),
+      row: this.render(sql`${this.side.table.from} WHERE ${condition}`),
+      reason: `a row of ${this.side.title}${keyOf(this.#plan, old)} has changed since the comparison`,
+    };
   }
 
-  /** What follows WHERE to take this row of the second side, and no other. */
-  #finding(row: Row): Sql {
-    return this.isKeyed ? this.matching(row) : this.repair.onlyOne(this.from, this.matching(row));
+  /** For after a row is written: its generated columns have to come out as the first side has them. */
+  generatedGuard({ kind, rows: [left, right] }: RowDifference): Guard | undefined {
+    const generated = this.cells.filter(
+      ({ declared, isSeekable, column }) =>
+        declared.isGenerated && isSeekable && !Object.values(column.loosening).some(Boolean),
+    );
+    if (!left || generated.length === 0 || !this.#isKeyed) return undefined;
+    const isWanted = (cells: Cells) => equals(cells, left[cells.index] === null ? null : cells.wanted(left));
+    const key = this.cells
+      .slice(0, this.#plan.key.length)
+      .map((cells) => (kind === "changed" ? cells.holding(right?.[cells.index] ?? null) : isWanted(cells)));
+    return {
+      condition: sql`NOT EXISTS (SELECT 1 FROM ${this.side.table.from} WHERE ${all([...key, ...generated.map(isWanted)])})`,
+      reason: `${this.side.title} generates another ${generated.map((cells) => cells.name).join(" or ")}${keyOf(this.#plan, left)}`,
+    };
+  }
+
+  /** For the start: where no unique key would refuse a row that has arrived since, the rows have to be as many as they were. */
+  get countGuard(): Guard | undefined {
+    const { result } = this.outcome;
+    const { rows } = at(result.sources, 1);
+    if (rows === null) return undefined;
+    if (this.#isProvenUnique || !this.verbs.includes("INSERT") || result.rows.pending !== undefined) return undefined;
+    return {
+      condition: sql`(SELECT count(*) ${rowsOf(this.side)}) <> ${rows}`,
+      reason: `the number of rows in ${this.side.title} has changed since the comparison`,
+    };
   }
 }

@@ -113,6 +113,11 @@ export class Converter {
     return this.canonical(spelling) === canonical ? spelling : undefined;
   }
 
+  /** Whether the second side's type has a value with this spelling. */
+  fits(spelling: string): boolean {
+    return spelledFor(spelling, this.type, this.column) !== undefined;
+  }
+
   #rewritten(canonical: string): string | undefined {
     const { column, type } = this;
     const spelling = rewritten(canonical, column.rule, type);
