@@ -3,6 +3,7 @@ import type { Stored } from "./files/identical/stored.js";
 import type { Column } from "./kinds.js";
 import type { FindReplication } from "./replication.js";
 import type { Sql } from "./sql.js";
+import type { ReadStructure } from "./structure.js";
 
 /** Every value leaves an engine as text: drivers round big integers and cut timestamps. */
 export type Row = readonly (string | null)[];
@@ -242,6 +243,15 @@ export interface Connection {
   readonly isRemote?: boolean;
   /** @deprecated It has no effect. */
   readonly storesByKey?: boolean;
+  /** For the record of a run. Without it, that is made from the settings. */
+  readonly server?: {
+    readonly host: string;
+    readonly database?: string;
+    readonly login: string;
+    readonly version: string;
+  };
+  /** For `--structure`. Without it, that is a gap. */
+  readonly structure?: ReadStructure;
   session(): Promise<Session>;
   /** For up to so many sessions. Rejects if a table no longer matches its `signature`. */
   snapshot?(tables: readonly Table[], sessions: number, signal: AbortSignal): Promise<Snapshot>;

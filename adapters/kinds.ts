@@ -74,10 +74,15 @@ export interface Column {
   /** Its name in `Table.from`, where that is another. See `sqlName`. */
   readonly alias?: string;
   readonly type: ColumnType;
+  /** Whether a scan may meet NULL in it. */
   readonly nullable: boolean;
+  /** For reports, where `nullable` is only cautious: a table's children may drop its NOT NULL, and an expression has none. */
+  readonly declared?: "not null" | "nothing";
   /** An ambiguous spelling among its values, and the option that settles it. It is shown if the column differs. */
   readonly doubt?: string;
 }
+
+export const isDeclaredNullable = ({ nullable, declared }: Column): boolean => nullable && declared !== "not null";
 
 /** Kinds whose text can be anything, so that it can be read as another kind. */
 export const isTextual = ({ kind }: ColumnType): boolean => kind === "text" || kind === "untyped" || kind === "other";

@@ -141,6 +141,7 @@ const IGNORED: readonly [names: readonly Name[], when: (run: Facts) => unknown, 
   [BISECTION, (run) => run.algorithm === "joindiff" && !comparesNoRows(run), "with -a joindiff"],
   [["headerRows"], ({ noHeader }) => noHeader, "with --no-header"],
   [["historyKeep"], ({ history }) => !history, "without --history"],
+  [["ignoreStructure"], ({ structure }) => !structure, "without --structure"],
   [["seed"], ({ sample }) => !sample, "without --sample"],
   [["yes"], ({ fuzzyMap }) => !fuzzyMap, "without --fuzzy-map"],
   [["exportFormat"], (run) => !run.export && !run.isOneOfMany, "without --export"],
@@ -157,7 +158,7 @@ function unsoughtFailures(run: Facts): string[] {
   const isSought = (failure: string) =>
     failure === "drift"
       ? run.mode === "stats" || run.mode === "full"
-      : ["none", "schema", "empty", "gaps", "new"].includes(failure) ||
+      : ["none", "schema", "structure", "empty", "gaps", "new"].includes(failure) ||
         !comparesNoRows(run) ||
         (run.mode === "totals" && ["added", "removed", "changed"].includes(failure));
   const unsought = run.failOn.filter((failure) => !isSought(failure));
@@ -179,5 +180,8 @@ export function ignoredOptions({ options, ...known }: Combination): string[] {
       source.file ? [] : warning(source.options, FILE_NAMES, "on a source that is not a file", `--${side + 1}.`),
     ),
     ...unsoughtFailures(run),
+    ...(run.failOn.includes("structure") && !run.structure
+      ? ["--fail-on structure had no effect without --structure."]
+      : []),
   ];
 }

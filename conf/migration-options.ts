@@ -41,6 +41,7 @@ export const FAILURES = [
   "removed",
   "changed",
   "schema",
+  "structure",
   "drift",
   "duplicates",
   "empty",
@@ -141,6 +142,29 @@ export const TABLE_OPTIONS = {
   }),
   tablesOnly: toggle({ group: "tables", help: "Leave out views" }),
   resume: value(words.optional(), { group: "tables", help: "Keep finished work in this folder, and go on from there" }),
+} satisfies Options;
+
+const KINDS = "primary_key|unique|foreign_key|index|not_null|default|check|generated|sequence|view|trigger";
+const CHANGES = "removed|added|changed|behind|not_compared";
+const FINDING = `must be KIND, CHANGE or KIND:CHANGE, such as index:added (kinds: ${KINDS}; changes: ${CHANGES})`;
+
+const findings = z
+  .union([z.string().transform(splitList), z.array(z.string()).readonly()], FINDING)
+  .pipe(z.array(z.string().regex(new RegExp(`^(${KINDS}|((${KINDS}):)?(${CHANGES}))$`), FINDING)).readonly())
+  .default([]);
+
+export const STRUCTURE_OPTIONS = {
+  structure: toggle({
+    group: "mode",
+    common: true,
+    help: "Also compare keys, indexes, constraints, defaults, sequences and triggers",
+  }),
+  ignoreStructure: {
+    schema: findings,
+    form: "list",
+    group: "mode",
+    help: "Findings of --structure to accept, such as trigger or index:added",
+  },
 } satisfies Options;
 
 export const TRANSFORM_OPTIONS = {

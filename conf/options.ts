@@ -2,7 +2,13 @@ import * as z from "zod";
 import { BREAKDOWN_OPTIONS } from "./breakdown-options.js";
 import { FILE_OPTIONS } from "./file-options.js";
 import { RECORDING_OPTIONS } from "./history-options.js";
-import { LIVE_OPTIONS, MAPPING_OPTIONS, TABLE_OPTIONS, TRANSFORM_OPTIONS } from "./migration-options.js";
+import {
+  LIVE_OPTIONS,
+  MAPPING_OPTIONS,
+  STRUCTURE_OPTIONS,
+  TABLE_OPTIONS,
+  TRANSFORM_OPTIONS,
+} from "./migration-options.js";
 import {
   byteSize,
   choice,
@@ -71,6 +77,7 @@ export const OPTIONS = {
   }),
   sanityCheck: toggle({ group: "mode", help: "First look for signs of a wrong table, key or load" }),
   ...BREAKDOWN_OPTIONS,
+  ...STRUCTURE_OPTIONS,
 
   key: list({
     group: "columns",

@@ -56,6 +56,8 @@ export interface Request {
   readonly options: RunOptions;
   /** The options are those of many tables, so they may name columns that this one lacks. */
   readonly isOneOfMany?: boolean;
+  /** With `--structure`: every comparison of its run, which tell how the targets of foreign keys pair. */
+  readonly peers?: readonly Request[];
 }
 
 export const usage = (problem: string, remedy: string): DiffError => new DiffError("USAGE", { problem, remedy });

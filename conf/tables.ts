@@ -12,7 +12,7 @@ export interface Run {
 }
 
 /** A table's own entries in these lists join those of its run. */
-const CUMULATIVE = ["ignoreColumns", "asText", "mask", "map", "toleranceAbs", "toleranceRel"];
+const CUMULATIVE = ["ignoreColumns", "ignoreStructure", "asText", "mask", "map", "toleranceAbs", "toleranceRel"];
 
 /** The last part of a source's table name, if it has a `*` and so stands for many tables. */
 export function patternOf(source: Source): string | undefined {

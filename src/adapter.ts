@@ -26,6 +26,7 @@ export { type Nesting, nestedJson } from "../adapters/nested.js";
 export { listAdapters, registerAdapter } from "../adapters/registry.js";
 export { readSettings } from "../adapters/settings.js";
 export { join, keyword, name, type Sql, sql, text, userSql } from "../adapters/sql.js";
+export type * from "../adapters/structure.js";
 export type { Diagnosis };
 
 /** What `datadiff doctor` checks, for a connection of any registered engine. It only reads. */

@@ -4,6 +4,7 @@ import type { Connect, Context, Kept, Session } from "../contract.js";
 import { at, DiffError, hasCode, reasonOf } from "../errors.js";
 import { readSettings } from "../settings.js";
 import { name, type Sql, sql, text } from "../sql.js";
+import type { ReadStructure } from "../structure.js";
 import { describe, listTables } from "./catalog.js";
 import type { Channel } from "./channel.js";
 import { type Database, openDatabase } from "./database.js";
@@ -85,6 +86,8 @@ function fileWriter({ rows }: Session, filepath: string, catalog: string): Sessi
   };
 }
 
+const structure: ReadStructure = async (path, ask) => (await import("./structure.js")).readStructure(path, ask);
+
 export const connect: Connect = async (settings, context) => {
   const { filepath = ":memory:", motherduck_token } = readSettings(settings, [
     "filepath",
@@ -116,7 +119,7 @@ export const connect: Connect = async (settings, context) => {
     }
     const engine = remote ? "motherduck" : "duckdb";
     const close = async () => database.close();
-    return { engine, label, dialect: duckdb, inProcess: true, isRemote: Boolean(remote), session, close };
+    return { engine, label, dialect: duckdb, inProcess: true, isRemote: Boolean(remote), structure, session, close };
   } catch (error) {
     database.close();
     throw error;

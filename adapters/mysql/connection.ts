@@ -99,10 +99,12 @@ function connectWith(engine: string, config: ConnectionOptions, context: Context
     queryErrorCode: (error: QueryError) => classify(error.errno, error.sqlState ? "QUERY_FAILED" : "CONNECTION_LOST"),
   };
   return connectPooled(driver, context, async (server, ask) => {
-    const [packetBytes, version] = at(await ask(sql`select @@max_allowed_packet, version()`), 0);
+    const [packetBytes, version, login] = at(await ask(sql`select @@max_allowed_packet, version(), current_user()`), 0);
     return {
       engine,
       dialect: { ...dialectFor(String(version)), maxTextBytes: Number(packetBytes) },
+      server: { host: address, database: config.database, login: String(login), version: String(version) },
+      structure: async (path, ask) => (await import("./structure.js")).readStructure(path, ask, String(version)),
       session: async () => server.begin().session,
       snapshot: (tables, sessions, signal) => openSnapshot(server, tables, sessions, signal),
       findReplication,

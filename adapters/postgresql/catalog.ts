@@ -35,7 +35,7 @@ async function locate(ask: Ask, label: string, path: readonly string[]): Promise
 }
 
 interface Facts {
-  columns: { name: string; required: boolean; readable: boolean }[] | null;
+  columns: { name: string; required: boolean; declared: boolean; readable: boolean }[] | null;
   indexes: Row[] | null;
   estimate: number | null;
   isFiltered: boolean | null;
@@ -45,7 +45,7 @@ interface Facts {
 const factsQuery = (oid: number) => sql`
   select json_build_object(
     'columns', (select json_agg(json_build_object('name', attname, 'required', attnotnull and enforced,
-        'readable', has_column_privilege(c.oid, attnum, 'select')) order by attnum)
+        'declared', attnotnull, 'readable', has_column_privilege(c.oid, attnum, 'select')) order by attnum)
       from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped),
     'indexes', (select json_agg(array[i.indexrelid::text, i.indisprimary::int::text, enforced::int::text, a.attname::text,
         i.indisunique::int::text, '1'] order by i.indexrelid, k.n)
@@ -154,9 +154,13 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
     selected,
     named((column) => column.required),
   );
+  const declared = named((column) => column.declared);
   const isFiltered = facts.isFiltered ?? (await isBehindRowSecurity(ask, from, selected));
   return {
     ...table,
+    columns: table.columns.map((column) =>
+      column.nullable && declared.includes(column.name) ? { ...column, declared: "not null" } : column,
+    ),
     ...indexesFrom(facts.indexes ?? [], readable),
     path,
     estimatedRows: facts.estimate ?? undefined,

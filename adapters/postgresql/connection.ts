@@ -54,16 +54,19 @@ const POSTGRESQL: Flavour = {
     const copy = client.query(copyTo(`copy (${text}) to stdout`));
     return spoolChunks(copy, path, () => copy.rowCount);
   },
-  async adapt(server, ask, { target }) {
+  async adapt(server, ask, { target, host, port }) {
     const facts = await ask(sql`select current_setting('server_encoding'), current_setting('server_version_num'),
       has_function_privilege('pg_export_snapshot()', 'execute'), case when pg_is_in_recovery() then 'standby read-only'
-        when current_setting('default_transaction_read_only')::bool then 'primary read-only' else 'primary read-write' end`);
-    const [encoding, version, mayExport, roles] = at(facts, 0);
+        when current_setting('default_transaction_read_only')::bool then 'primary read-only' else 'primary read-write' end,
+      current_database(), current_user, current_setting('server_version')`);
+    const [encoding, version, mayExport, roles, database, login, release] = at(facts, 0);
     if (target && !roles?.includes(target))
       throw engineError("CONNECT_FAILED", server.label, `it is not ${target}, as target_session_attrs demands`);
     const dialect = dialectFor({ encoding: String(encoding), version: Number(version) });
     return {
       dialect: encoding === "SQL_ASCII" ? withUncheckedText(dialect) : dialect,
+      server: { host: `${host}:${port}`, database: String(database), login: String(login), version: String(release) },
+      structure: async (path, ask) => (await import("./structure.js")).readStructure(path, ask),
       session: async () => checkedSession(server, server.begin()),
       changeMarker: async (...args) => (await import("./change-marker.js")).changeMarker(...args),
       snapshot: (tables, sessions, signal) => openSnapshot(server, tables, mayExport === "t" ? sessions : 1, signal),

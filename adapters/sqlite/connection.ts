@@ -8,6 +8,7 @@ import { codeOf, DiffError, engineError, reasonOf } from "../errors.js";
 import { brokenDriver, locateDriver } from "../optional.js";
 import { readSettings } from "../settings.js";
 import { type Sql, sql } from "../sql.js";
+import type { ReadStructure } from "../structure.js";
 import { catalog } from "./catalog.js";
 import { columnType, sqlite as dialect } from "./dialect.js";
 import { type Reply, type Request, type ResultColumn, serve } from "./worker.js";
@@ -90,6 +91,8 @@ async function write(worker: Worker, driver: Driver, statements: Statements, sig
   }
 }
 
+const structure: ReadStructure = async (path, ask) => (await import("./structure.js")).readStructure(path, ask);
+
 export const connect: Connect = async (given, context) => {
   const settings = readSettings(given, ["filepath", "database"]);
   const filepath = settings.filepath ?? settings.database ?? "";
@@ -129,5 +132,5 @@ export const connect: Connect = async (given, context) => {
 
   idle.push(await startWorker());
   const close = async () => void (await Promise.all([...started].map((worker) => worker.stop())));
-  return { engine: "sqlite", label, dialect, session, close };
+  return { engine: "sqlite", label, dialect, structure, session, close };
 };

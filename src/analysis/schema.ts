@@ -1,4 +1,5 @@
 import { at } from "../../adapters/errors.js";
+import { isDeclaredNullable } from "../../adapters/kinds.js";
 import type { Plan } from "../diff/plan/plan.js";
 import type { ColumnChange, SchemaChanges } from "../model/result.js";
 import { isShared } from "../source/columns.js";
@@ -42,8 +43,8 @@ function typeChange(left: Placed, right: Placed): Change<string> {
 }
 
 function nullabilityChange(left: Placed, right: Placed): Change<boolean> {
-  const isKnown = [left, right].every(({ side }) => !isSchemaless(side));
-  const change = { left: left.column.nullable, right: right.column.nullable };
+  const isKnown = [left, right].every(({ side, column }) => !isSchemaless(side) && column.declared !== "nothing");
+  const change = { left: isDeclaredNullable(left.column), right: isDeclaredNullable(right.column) };
   return isKnown && change.left !== change.right ? change : undefined;
 }
 

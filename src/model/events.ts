@@ -1,5 +1,5 @@
 import type { ErrorCode } from "../../adapters/errors.js";
-import type { Cells, Result, RunResult, TableResult } from "./result.js";
+import type { Cells, Result, RunResult, StructureFinding, TableResult } from "./result.js";
 
 export const EVENTS_VERSION = 1;
 
@@ -41,6 +41,11 @@ export interface SchemaChangeEvent extends OfTable {
   right: string | boolean | null;
   source?: string;
   equivalent?: true;
+}
+
+/** With `--structure`. */
+export interface StructureEvent extends OfTable, StructureFinding {
+  type: "structure";
 }
 
 /** A row that some source lacks. It is `only_left` if the first source has it. */
@@ -116,6 +121,7 @@ export type DiffEvent =
   | MetadataEvent
   | TableStartEvent
   | SchemaChangeEvent
+  | StructureEvent
   | OneSidedEvent
   | RowChangedEvent
   | FieldChangeEvent

@@ -8,6 +8,7 @@ import {
   type SourceSummary,
   wasCompared,
 } from "./result.js";
+import { structureDifferences } from "./structure.js";
 import { counted, inWords, number } from "./words.js";
 
 /** A verdict in one line: the `word`, which reports paint, and then the `rest`, which starts with its own separator. */
@@ -33,7 +34,7 @@ const GAP_WORDS: Record<GapKind, string> = {
   replica_lag: "a replica did not catch up",
   new_table: "new tables were not compared",
   selection: "some models may have been missed",
-  structure: "structure was not compared",
+  structure: "structure was not compared in full",
 };
 
 const gapPhrases = (gaps: readonly Gap[], own: Partial<typeof GAP_WORDS>) => [
@@ -77,6 +78,15 @@ function totalsWords({ groups, differing_groups: differing = 0, totals = {} }: R
   return `the ${what.replace("and", "or")} differ${where}`;
 }
 
+/** That there is no difference is said only where all of the structure was seen. */
+function structureWords(tables: readonly Pick<Partial<Result>, "structure" | "gaps">[]): string[] {
+  const { length } = tables.flatMap(structureDifferences);
+  if (length > 0) return [counted(length, "structure difference")];
+  const isSeen = (table: (typeof tables)[number]) =>
+    table.structure && !gapsOf(table).some(({ kind }) => kind === "structure");
+  return tables.length > 0 && tables.every(isSeen) ? ["no structure differences"] : [];
+}
+
 function comparisonWords(result: Result): string {
   const { rows, schema, settings } = result;
   const between = inWords(sourceNames(result.sources));
@@ -85,10 +95,11 @@ function comparisonWords(result: Result): string {
   const findings = [
     ...(comparesSchemas(settings.mode) ? [tally(countSchemaChanges(schema), "schema change")] : []),
     ...(result.drift_alerts ? [tally(result.drift_alerts.length, "drift alert")] : []),
+    ...structureWords([result]),
   ];
   if (settings.mode === "totals") {
     const part = rows.complete ? "" : ", in the first rows";
-    return `: ${totalsWords(result)} between ${between}${part}; rows were not compared${gaps}.`;
+    return `: ${totalsWords(result)} between ${between}${part}${clauses(findings)}; rows were not compared${gaps}.`;
   }
   if (!comparesRows(settings.mode)) {
     return `: ${inWords(findings)} between ${between}${result.stats?.sampled ? ", in a sample" : ""}${gaps}.`;
@@ -118,7 +129,7 @@ function runWords(run: RunResult): string {
   const listed = tables.length > 0 ? ` (${tallies.join(", ")})` : "";
   if (run.nothing_compared !== undefined) return `: nothing was compared${listed}. ${run.nothing_compared}`;
   const others = gaps.filter(({ kind }) => kind !== "new_table");
-  return `: ${counted(tables.length, noun)}${listed}${clauses([...unpaired, ...gapPhrases(others, own)])}.`;
+  return `: ${counted(tables.length, noun)}${listed}${clauses([...structureWords(tables), ...unpaired, ...gapPhrases(others, own)])}.`;
 }
 
 /** The first line of every report. */

@@ -11,6 +11,7 @@ import type {
   Result,
   SanityFinding,
 } from "./result.js";
+import type { StructureFinding } from "./structure.js";
 
 /** What stands for any value of a masked column, NULL included. */
 export const MASK = "***";
@@ -112,6 +113,15 @@ function maskBreakdown(
   };
 }
 
+/** A default, a check or a sequence's position may be a value of a column that it names. */
+function maskStructure(finding: StructureFinding, masked: readonly string[]): StructureFinding {
+  const { kind, columns, detail } = finding;
+  const isPartial = (kind === "index" || kind === "unique") && detail.includes(" where ");
+  return isPartial || columns.some((column) => masked.includes(column))
+    ? { ...finding, detail: withoutLiterals(detail).replace(/\b0x[\da-f]+/gi, "?") }
+    : finding;
+}
+
 /** A result that keeps its counts, and tells nothing of these columns' values. Every field that holds one is dealt with here. */
 export function maskResult(result: Result, columns: readonly string[]): Result {
   if (columns.length === 0) return result;
@@ -129,6 +139,7 @@ export function maskResult(result: Result, columns: readonly string[]): Result {
     ...(sanity && { sanity: sanity.map(hiding(maskFinding)) }),
     ...(causes && { causes: causes.map(hiding(maskCause)) }),
     ...(missing_patterns && { missing_patterns: missing_patterns.map(hiding(maskPattern)) }),
+    ...(result.structure && { structure: result.structure.map((finding) => maskStructure(finding, masked)) }),
     ...(result.pending && { pending: result.pending.map((difference) => maskDifference(difference, masked)) }),
     differences: result.differences.map((difference) => maskDifference(difference, masked)),
     settings: { ...result.settings, masked_columns: masked },

@@ -1,11 +1,15 @@
 import type { ErrorCode } from "../../adapters/errors.js";
 import type { Breakdown, PathChange } from "./breakdown.js";
 import type { Gap, SourceLedger } from "./ledger.js";
+import type { RunRecord } from "./record.js";
 import type { DriftAlert, SanityFinding, Stats } from "./stats.js";
+import type { StructureFinding } from "./structure.js";
 
 export type * from "./breakdown.js";
 export type { Gap, GapKind, SourceLedger } from "./ledger.js";
+export type * from "./record.js";
 export type * from "./stats.js";
+export type { StructureChange, StructureFinding, StructureKind } from "./structure.js";
 
 /** Values by column name. They are text, so that no digit is lost. */
 export type Cells = Record<string, string | null>;
@@ -201,6 +205,10 @@ export interface Result extends Breakdown {
   pending?: Difference[];
   settings: ResultSettings;
   schema: SchemaChanges;
+  /** With `--structure`. */
+  structure?: StructureFinding[];
+  /** With `--structure`, outside a run over several tables. */
+  record?: RunRecord;
   /** In the modes `stats` and `full`. */
   stats?: Stats;
   drift_alerts?: DriftAlert[];
@@ -216,6 +224,8 @@ export interface Uncompared {
   result: "error" | "missing" | "new" | "ephemeral";
   error?: string;
   code?: ErrorCode;
+  /** With `--structure`: that it is a view which some source lacks. */
+  structure?: StructureFinding[];
   gate?: Gate;
 }
 
@@ -269,6 +279,8 @@ export interface RunResult {
   excluded_tables?: string[];
   /** The first and last day of a dbt run's `--window`. */
   window?: { from?: string; to?: string };
+  /** Absent for a dbt project. */
+  record?: RunRecord;
 }
 
 export const DIFFERENCE_KINDS = ["changed", "removed", "added"] as const;

@@ -11,6 +11,7 @@ import {
   type Uncompared,
   wasCompared,
 } from "./result.js";
+import { structureDifferences } from "./structure.js";
 import { counted, number } from "./words.js";
 
 export const EXIT = { same: 0, error: 1, different: 2, inconclusive: 3 } as const;
@@ -26,7 +27,7 @@ export interface Terms {
 /** All that a comparison found, before its verdict. */
 export type Undecided = Omit<Result, "result" | "gate">;
 
-const USUAL_FAILURES = [...DIFFERENCE_KINDS, "schema", "drift"];
+const USUAL_FAILURES = [...DIFFERENCE_KINDS, "schema", "structure", "drift"];
 const GAP_FAILURES = ["gaps", "pending", "new"];
 
 const hasTerms = ({ failOn, maxDifferences }: Terms) => failOn.length > 0 || maxDifferences !== undefined;
@@ -56,6 +57,13 @@ function rowReasons(found: Undecided, terms: Terms): string[] {
 const totalsReasons = (found: Undecided, terms: Terms): string[] =>
   found.differing_groups && DIFFERENCE_KINDS.some((kind) => failsOn(terms, kind)) ? ["the totals differ"] : [];
 
+/** Whoever fails on a changed schema, and asks for the structure, means both. */
+function structureReasons(found: Pick<Result, "structure">, terms: Terms): string[] {
+  const { length } = structureDifferences(found);
+  const counts = length > 0 && (failsOn(terms, "structure") || failsOn(terms, "schema"));
+  return counts ? [counted(length, "structure difference")] : [];
+}
+
 function reasonsToFail(found: Undecided, terms: Terms): string[] {
   const reason = (failure: string, count: number, noun: string) =>
     failsOn(terms, failure) && count > 0 ? [counted(count, noun)] : [];
@@ -65,6 +73,7 @@ function reasonsToFail(found: Undecided, terms: Terms): string[] {
     ...rowReasons(found, terms),
     ...reason("schema", schemaChanges(found, terms), "schema change"),
     ...totalsReasons(found, terms),
+    ...structureReasons(found, terms),
     ...reason("drift", found.drift_alerts?.length ?? 0, "drift alert"),
     ...reason("duplicates", duplicates, "duplicate key"),
     ...reason("empty", found.rows.pending ? 0 : found.sources.filter(({ rows }) => rows === 0).length, "empty source"),
@@ -88,11 +97,13 @@ function gateOf(terms: Terms, reasons: string[], isInDoubt = false): { gate?: Ga
   return { gate: { passed: false, reasons: ["the comparison is inconclusive"], inconclusive: true } };
 }
 
+export const differsBesidesStructure = (found: Undecided, { autoIntersect }: Pick<Terms, "autoIntersect">): boolean =>
+  Boolean(found.differing_groups) ||
+  differingRows(found) + schemaChanges(found, { autoIntersect, failOn: [] }) + (found.drift_alerts?.length ?? 0) > 0;
+
 /** The verdict on one comparison. Nothing else sets a result to "same". */
 export function decide(found: Undecided, terms: Terms): Result {
-  const differs =
-    Boolean(found.differing_groups) ||
-    differingRows(found) + schemaChanges(found, { ...terms, failOn: [] }) + (found.drift_alerts?.length ?? 0) > 0;
+  const differs = differsBesidesStructure(found, terms) || structureDifferences(found).length > 0;
   const inDoubt = isInDoubt(found);
   const result = differs ? "different" : inDoubt ? "inconclusive" : "same";
   // A result that is resumed has been decided before, perhaps on other terms.
@@ -112,7 +123,8 @@ export function decideUncompared<Table extends Uncompared>(table: Table, terms: 
   const failsAs = (failures: string[], reason: string) =>
     gateOf(terms, failures.some((failure) => failsOn(terms, failure)) ? [reason] : []);
   if (table.result === "missing")
-    return { ...table, ...failsAs(["removed", "schema", "empty"], "the table is missing") };
+    return { ...table, ...failsAs(["removed", "schema", "structure", "empty"], "the table is missing") };
+  if (structureReasons(table, terms).length > 0) return { ...table, ...gateOf(terms, structureReasons(table, terms)) };
   return table.result === "new" ? { ...table, ...failsAs(["new", "gaps"], "the table is new") } : table;
 }
 
@@ -139,12 +151,13 @@ export function decideRun(
   const isEmpty = !has("error", "different", "missing", "inconclusive", "same");
   const { reason = "No table is on every side.", isExpected = false } = noTables ?? {};
   const inDoubt = (isEmpty && !isExpected) || own.some(({ inconclusive }) => inconclusive);
+  const differs = has("different", "missing") || tables.flatMap(structureDifferences).length > 0;
   const unlessDifferent = inDoubt || has("inconclusive") ? "inconclusive" : "same";
   const reasons = own.length > 0 && failsOn(terms, "gaps") ? [counted(own.length, "gap")] : [];
   return {
     format: "datadiff.run",
     version: RESULT_VERSION,
-    result: has("error") ? "error" : has("different", "missing") ? "different" : unlessDifferent,
+    result: has("error") ? "error" : differs ? "different" : unlessDifferent,
     tables,
     gaps: [...own, ...tables.flatMap(gapsOfTable)],
     ...(isEmpty && { nothing_compared: reason }),
@@ -161,11 +174,13 @@ export function verdictOnChoice(run: RunResult): Pick<Result, "gate" | "result" 
 }
 
 /** The exit code that one table would give alone. */
-export function exitCodeOf({ gate, result }: Pick<TableResult, "gate" | "result">): number {
+export function exitCodeOf(table: Pick<TableResult, "gate" | "result" | "structure">): number {
+  const { gate, result } = table;
   if (result === "error") return EXIT.error;
   if (gate) return gate.passed ? EXIT.same : gate.inconclusive ? EXIT.inconclusive : EXIT.different;
   if (result === "inconclusive") return EXIT.inconclusive;
-  return result === "different" || result === "missing" ? EXIT.different : EXIT.same;
+  const differs = result === "different" || result === "missing" || structureDifferences(table).length > 0;
+  return differs ? EXIT.different : EXIT.same;
 }
 
 /** 0 for a pass, 2 for differences that count, 3 if nothing was proved, and 1 if a table of a run failed. */

@@ -30,6 +30,7 @@ async function computing(side: Side, expressions: Expressions, how: string[]): P
       name: column,
       alias: byName.get(column)?.alias,
       nullable: true,
+      declared: "nothing",
     });
   }
   const isStored = (column: string) => !expressions.has(column);

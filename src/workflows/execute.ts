@@ -128,9 +128,13 @@ export const execute = (request: RecordedRun, hooks: RunHooks): Promise<Result> 
     { ...request, sourceCount: request.sources.length, runs: [request] },
     hooks,
     async (runtime, keepsAll) => {
-      const comparer = await openComparer(runtime, [{ ...request, name: undefined, tables: undefined }], 1, keepsAll);
+      const [startedAt, runs] = [new Date(), [{ ...request, name: undefined, tables: undefined }]];
+      const comparer = await openComparer(runtime, runs, 1, keepsAll);
       const outcome = await comparer.compare({ name: "", request });
       await comparer.close(true);
-      return "plan" in outcome ? { result: outcome.result, outcomes: [outcome] } : { result: outcome, outcomes: [] };
+      const result = "plan" in outcome ? outcome.result : outcome;
+      if (request.options.structure)
+        result.record = await (await import("./record.js")).recordOf(runtime, runs, startedAt);
+      return { result, outcomes: "plan" in outcome ? [outcome] : [] };
     },
   );

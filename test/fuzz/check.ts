@@ -115,10 +115,35 @@ function checkLedger({ data, question, options }: Run, { ledger = [], sources }:
   }
 }
 
-function checkVerdict({ data, question, options }: Run, result: Result, model: Answer) {
+/** Gives whether it differs. The sides declare at most a primary key or an index, and NOT NULL with it. */
+function checkStructure({ data, question, options }: Run, { structure = [], gaps, sources }: Result): boolean {
+  if (!options.structure) return false;
+  const [first] = data.sides;
+  const isKeyCompared = data.columns.every(({ isKey }, place) => !isKey || question.compared.includes(place));
+  for (const [place, side] of data.sides.entries()) {
+    const { name } = sources[place];
+    const hasGap = gaps.some(({ kind, source }) => kind === "structure" && source === name);
+    demandEqual("only a file has no structure", hasGap, !side.store.isDatabase);
+    const kinds = structure.filter(({ source }) => source === name).map(({ kind }) => kind);
+    const isComparable = first.store.isDatabase && side.store.isDatabase;
+    const isKeyed = [first, side].map(({ index }) => index === "primary key");
+    if (!isComparable || (first.store === side.store && first.index === side.index))
+      demandEqual(
+        "structure",
+        kinds.filter((kind) => kind !== "not_null" || !side.index),
+        [],
+      );
+    else if (isKeyCompared)
+      demandEqual("primary keys differ", kinds.includes("primary_key"), isKeyed[0] !== isKeyed[1]);
+  }
+  return structure.length > 0;
+}
+
+function checkVerdict(run: Run, result: Result, model: Answer) {
+  const { data, question, options } = run;
   const { changed, removed, added, unchanged, pending = 0 } = result.rows;
   const hasExtra = question.countsExtras && data.sides.some(({ extra }) => extra);
-  const allowed = [changed + removed + added > 0 || hasExtra ? "different" : "same"];
+  const allowed = [checkStructure(run, result) || changed + removed + added > 0 || hasExtra ? "different" : "same"];
   if (allowed[0] === "same") {
     const isSampleEmpty = unchanged === 0 && options.sample && result.sample;
     if ((unchanged === 0 && pending > 0) || isSampleEmpty) allowed[0] = "inconclusive";

@@ -313,6 +313,7 @@ const OPTIONS: Record<string, Option> = {
         options.bisectionThreshold = random.pick([2, 2, 3, 10]);
     },
   },
+  structure: setting(0.15, "structure", [true]),
   threads: setting(0.4, "threads", [1, 1, 2, 3, 8]),
 };
 

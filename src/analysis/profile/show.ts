@@ -1,5 +1,6 @@
 import { at } from "../../../adapters/errors.js";
 import type { Column } from "../../../adapters/kinds.js";
+import { isDeclaredNullable } from "../../../adapters/kinds.js";
 import { matchName } from "../../../adapters/names.js";
 import type { ShowOptions } from "../../../conf/profile-options.js";
 import type { Shown } from "../../model/inspection.js";
@@ -73,7 +74,7 @@ export async function showSource(scanner: Scanner, columns: readonly Column[], s
       name: one.column.name,
       type: typeName(one),
       kind: one.type.kind,
-      nullable: one.column.nullable,
+      nullable: isDeclaredNullable(one.column),
       inferred: one.inferred,
     })),
     primary_key: primaryKey,

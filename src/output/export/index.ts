@@ -15,7 +15,15 @@ import { upsetSvg } from "../report/html/charts.js";
 import type { ReportInput } from "../report/listing.js";
 import { listingsOf } from "../report/listing.js";
 import { csvLine, csvQuery, distinctNames, type Sheet, withoutControls } from "./sheet.js";
-import { bitmapSheet, changesSheet, columnsSheet, logSheet, oneSidedSheet, unchangedSheet } from "./sheets.js";
+import {
+  bitmapSheet,
+  changesSheet,
+  columnsSheet,
+  logSheet,
+  oneSidedSheet,
+  structureSheet,
+  unchangedSheet,
+} from "./sheets.js";
 import { exportedIn, STALE, setAside, VERDICT_FILE } from "./stale.js";
 
 /** A name that is safe as one part of a path on any system. */
@@ -70,6 +78,7 @@ async function draftsOf(
   if (includeUnchanged) await add("unchanged", await unchangedSheet(outcome));
   await add("bitmap", await bitmapSheet(outcome));
   await add("columns", columnsSheet(result));
+  if (result.structure) await add("structure", structureSheet(result));
   const image = outcome.differences.scratch.path("svg");
   await writeFile(image, `${upsetSvg(result)}\n`);
   drafts.set(joinPath(folder, "upset.svg"), image);

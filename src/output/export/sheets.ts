@@ -133,6 +133,18 @@ export function columnsSheet({ columns, changed_columns, rows }: Result): Sheet 
   );
 }
 
+export const structureSheet = ({ structure = [] }: Result): Sheet =>
+  sheetOf(
+    { kind: "text", change: "text", columns: "text", source: "text", detail: "text" },
+    structure.map(({ kind, change, columns, source, detail }) => [
+      kind,
+      change,
+      JSON.stringify(columns),
+      source ?? null,
+      detail,
+    ]),
+  );
+
 export const logSheet = (
   { settings, result, sources, key, rows, cost, warnings, gaps }: Result,
   files: readonly string[],

@@ -9,7 +9,7 @@ import { jsonReport } from "../report/formats.js";
 export const VERDICT_FILE = "verdict.json";
 export const STALE = ".stale";
 
-const EXPORTED = /^((changes|unchanged|bitmap|columns|(only|unmatched)_in_.+)\.(csv|parquet)|upset\.svg)$/;
+const EXPORTED = /^((changes|unchanged|bitmap|columns|structure|(only|unmatched)_in_.+)\.(csv|parquet)|upset\.svg)$/;
 const LOG = /^log_\d{4}-\d\d-\d\dT\d{6}Z_*\.(csv|parquet)$/;
 
 /** The files that earlier exports left in a folder, less their logs, which are dated. */

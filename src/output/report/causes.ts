@@ -3,6 +3,7 @@ import { listNames } from "../../../adapters/names.js";
 import { gapsInBrief } from "../../model/headline.js";
 import { comparesRows } from "../../model/mode.js";
 import type { Cause, MissingPattern, Result } from "../../model/result.js";
+import { structureDifferences } from "../../model/structure.js";
 import { counted, number } from "../../model/words.js";
 import { concentrationRemarks } from "./concentration.js";
 
@@ -47,7 +48,9 @@ export function notesOn(table: Result): string {
   const { rows, schema, settings, gate, result } = table;
   const oneSided = schema.added.length + schema.removed.length;
   const retyped = schema.type_changed.filter(({ equivalent }) => !equivalent).map(({ column }) => column);
+  const { length: inStructure } = structureDifferences(table);
   const notes = [
+    inStructure > 0 && counted(inStructure, "structure difference"),
     oneSided > 0 && `${counted(oneSided, "column")} on one side only`,
     retyped.length > 0 && `another type in ${listNames(retyped, 3)}`,
     gate && gate.passed === (result !== "same") && (gate.passed ? "passes" : `fails: ${gate.reasons.join(", ")}`),

@@ -4,6 +4,7 @@ import type { Difference, Result } from "../../model/result.js";
 import type { Sheet } from "../export/sheet.js";
 import { changesHeader, changesSheet, identityOf, MISSING, PRESENT, unchangedLinesSheet } from "../export/sheets.js";
 import { type Listing, listingsOf, type ReportInput } from "./listing.js";
+import { findingsIn, findingText } from "./structure.js";
 
 export type Line = readonly (string | null)[];
 
@@ -48,7 +49,24 @@ function savedLines(result: Result, { kind, key, values }: Difference, run: RunL
   return changed.map((column) => line(column, (source) => values[source]?.[column] ?? null));
 }
 
-async function* partsOf(listings: readonly Listing[], run: RunLayout | undefined): AsyncGenerator<Part> {
+/** A line with no key for each difference of structure. It stands in the column of the source that it is about. */
+const structureLines = (result: ReportInput["result"], sources: readonly string[]): Line[] =>
+  findingsIn(result)
+    .filter(({ change }) => change !== "not_compared")
+    .map(({ table, ...finding }) => [
+      ...(result.format === "datadiff.run"
+        ? [table ?? "", "structure", null]
+        : ["structure", ...identityOf(result).map(() => null)]),
+      finding.columns.join(", ") || null,
+      ...sources.map((source) => (source === (finding.source ?? sources[1]) ? findingText(finding) : null)),
+    ]);
+
+async function* partsOf(
+  listings: readonly Listing[],
+  run: RunLayout | undefined,
+  first: readonly Line[],
+): AsyncGenerator<Part> {
+  if (first.length > 0) yield { lines: first };
   for (const listing of listings) {
     const { result, outcome } = listing;
     if (!outcome) {
@@ -68,8 +86,9 @@ export function changesOf(findings: ReportInput): { header: string[]; parts: Asy
   const { result } = findings;
   const listings = listingsOf(findings);
   const sources = [...new Set(listings.flatMap((listing) => listing.result.sources.map(({ name }) => name)))];
+  const structure = structureLines(result, sources);
   if (result.format === "datadiff.result")
-    return { header: changesHeader(identityOf(result), sources), parts: partsOf(listings, undefined) };
+    return { header: changesHeader(identityOf(result), sources), parts: partsOf(listings, undefined, structure) };
   const [kind = "", table = "", ...rest] = changesHeader(["table", "key"], sources);
-  return { header: [table, kind, ...rest], parts: partsOf(listings, { sources }) };
+  return { header: [table, kind, ...rest], parts: partsOf(listings, { sources }, structure) };
 }

@@ -5,6 +5,7 @@ import { headline } from "../../model/headline.js";
 import { type Gap, gapsOf } from "../../model/ledger.js";
 import type { Result, RunResult } from "../../model/result.js";
 import { counted, number } from "../../model/words.js";
+import { findingsIn, findingText, STRUCTURE } from "./structure.js";
 
 export const NOT_SEEN = "Not seen";
 const MOST_NAMED = 10;
@@ -31,7 +32,8 @@ export function caveatsOf(result: AnyResult): string[] {
 
 /** The caveats for the top of a file, which is read without the exit code, and so starts with the verdict. */
 export function commentsOn(result: AnyResult): string[] {
-  const caveats = caveatsOf(result);
+  const structure = findingsIn(result).map((finding) => `${STRUCTURE}: ${findingText(finding)}`);
+  const caveats = [...caveatsOf(result), ...structure];
   return caveats.length > 0 || result.result === "error" ? [...new Set([headline(result), ...caveats])] : [];
 }
 

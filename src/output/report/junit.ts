@@ -34,7 +34,12 @@ function outcomeOf(table: TableResult): string[] {
       table.warnings.length > 0 ? `<system-err>${body(table.warnings)}</system-err>` : "",
     ].filter(Boolean);
   }
-  const lines = (table.error ?? gapsOfTable(table)[0]?.detail ?? `The table is ${table.result}.`).split("\n");
+  const lines = (
+    table.error ??
+    table.structure?.[0]?.detail ??
+    gapsOfTable(table)[0]?.detail ??
+    `The table is ${table.result}.`
+  ).split("\n");
   const message = `message="${text(lines[0] ?? "")}"`;
   if (table.result === "error")
     return [`<error type="${text(table.code ?? "error")}" ${message}>${body(lines)}</error>`];

@@ -6,15 +6,15 @@ import type { Adapt } from "../../diff/find.js";
 import { Differences } from "../../diff/judge/differences.js";
 import { selectByAge, selectSample } from "../../diff/live/select.js";
 import type { Outcome } from "../../diff/outcome.js";
-import { makePlan } from "../../diff/plan/plan.js";
+import { makePlan, type Plan } from "../../diff/plan/plan.js";
 import { diffRows } from "../../diff/rows.js";
 import { leavesChoice } from "../../diff/strategy.js";
 import { MOST_KEYS } from "../../model/history.js";
 import { maskResult } from "../../model/mask.js";
 import { comparesRows } from "../../model/mode.js";
-import { differingRows } from "../../model/result.js";
+import { differingRows, type Result } from "../../model/result.js";
 import { isNested } from "../../model/shape.js";
-import { decide } from "../../model/verdict.js";
+import { decide, type Undecided } from "../../model/verdict.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { applicable } from "../../source/applicable.js";
@@ -78,6 +78,15 @@ export async function planRequest(runtime: Runtime, request: Request) {
   };
 }
 
+/** The verdict on what was found, and on the structure if that is asked for. */
+export async function concluded(runtime: Runtime, request: Request, plan: Plan, found: Undecided): Promise<Result> {
+  const open = (peer: Request) => openRequest(runtime, peer);
+  const all = request.options.structure
+    ? await (await import("./structure.js")).withStructure(found, plan, request, open)
+    : found;
+  return maskResult(decide(all, request.options), plan.masked);
+}
+
 async function compareMetered(runtime: Runtime, request: Request, keepsAll: boolean, adapt?: Adapt): Promise<Outcome> {
   const startedAt = new Date();
   const { whole, options } = await planRequest(runtime, request);
@@ -116,7 +125,7 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
       ? await (await breakdowns()).explainWhere(found, { plan, diff: rows, books }, options)
       : found;
   const cost = { ...found.cost, ...costSince(startedAt, runtime.cost) };
-  const result = maskResult(decide({ ...explained, cost }, options), plan.masked);
+  const result = await concluded(runtime, request, plan, { ...explained, cost });
   const outcome = {
     result,
     plan,

@@ -96,7 +96,13 @@ function settingsOf(plan: Plan, options: RunOptions, startedAt: Date, asNumbers:
     started_at: isoSeconds(startedAt),
     where: options.where ?? null,
     ignored_columns: [...plan.ignored, ...plan.paths.filter(({ rule }) => rule.isIgnored).map(({ entry }) => entry)],
-    loosened: [...describeLoosening(options), ...plan.sides.flatMap((side) => side.transformations ?? [])],
+    loosened: [
+      ...describeLoosening(options),
+      ...(options.structure && options.ignoreStructure.length > 0
+        ? [`--ignore-structure ${options.ignoreStructure}`]
+        : []),
+      ...plan.sides.flatMap((side) => side.transformations ?? []),
+    ],
     ...(asNumbers.length > 0 && { compared_as_numbers: asNumbers }),
     ...(options.mode !== "rows" && { mode: options.mode }),
   };

@@ -3,7 +3,7 @@ import type { Dialect } from "../../../adapters/dialect.js";
 import { at, hasCode } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
 import { findAdapter } from "../../../adapters/registry.js";
-import { flag, join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
+import { flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
 import { numbered } from "../../diff/fetch.js";
 import { frameFor, hashOf, rowText } from "../../diff/plan/row-text.js";
 import { referenceRowText, referenceSum } from "../../diff/self-check/reference.js";
@@ -12,6 +12,7 @@ import type { Check, Diagnosis } from "../../model/diagnosis.js";
 import { VERSION } from "../../model/version.js";
 import { allFinished, type Link } from "../../runtime/link.js";
 import type { Runtime } from "../../runtime/runtime.js";
+import { serverVersion } from "../../runtime/server-version.js";
 import { textOf } from "../../source/side.js";
 import { AWKWARD_TEXTS, SAMPLES, type Sample, type SampleType } from "./conformance.js";
 import { findType } from "./type-names.js";
@@ -142,17 +143,6 @@ function basics(dialect: Dialect): [string, Sql, Row[]][] {
   ];
 }
 
-const VERSION_QUERIES = ["version()", "@@version", "current_version()", "sqlite_version()"];
-
-async function serverVersion({ dialect, rows, whyRefused }: Server): Promise<string | null> {
-  for (const expression of VERSION_QUERIES) {
-    const query = dialect.selectRow(numbered([keyword(expression)]));
-    const answer = await rows(query).catch((error) => void whyRefused(error));
-    if (answer) return answer[0]?.[0]?.split("\n", 1)[0] ?? null;
-  }
-  return null;
-}
-
 async function checkAnswer(server: Server, query: Sql, expected: Row[]): Promise<Outcome> {
   const got = JSON.stringify(await server.rows(query));
   return got === JSON.stringify(expected) ? OK : failed(`the answer is ${got.slice(0, 160)}`);
@@ -181,6 +171,6 @@ export async function diagnose(runtime: Runtime, settings: ConnectionSettings): 
     }),
   ]);
   const { tested } = findAdapter(engine);
-  const server_version = await serverVersion(server);
+  const server_version = (await serverVersion(server.link, server.whyRefused)) ?? null;
   return { format: "datadiff.doctor", version: 1, tool_version: VERSION, engine, tested, server_version, checks };
 }

@@ -10,7 +10,7 @@ import type { Result } from "../../model/result.js";
 import { decide } from "../../model/verdict.js";
 import { counted, inWords, isoSeconds } from "../../model/words.js";
 import type { Runtime } from "../../runtime/runtime.js";
-import { compare } from "../compare/compare.js";
+import { compare, concluded, planRequest } from "../compare/compare.js";
 import type { Comparer, NamedRequest } from "./comparer.js";
 import { changedSettings, type DescribedRun, type Digests, digestsOf } from "./settings.js";
 import { stampOf } from "./stamp.js";
@@ -86,7 +86,11 @@ class Resumer implements Comparer {
     const kept = keepsAll ? undefined : await readRecord<{ result: Result }>(`${stem}.json`);
     if (kept) {
       this.#reused.table += 1;
-      return resumed(kept.result, "The result", since, request);
+      // An index or a sequence changes with no sign of a write, and is quick to read again.
+      const result = request.options.structure
+        ? await concluded(runtime, request, (await planRequest(runtime, request)).whole, kept.result)
+        : kept.result;
+      return resumed(result, "The result", since, request);
     }
     let slices = 0;
     const adapt = keepingSlices(runtime.scratch, stem, () => void slices++);

@@ -36,6 +36,7 @@ export async function compareMany(
 ): Promise<RunReportInput> {
   const turn = takingTurns(Math.max(LEAST_TABLES_AT_ONCE, runtime.options.threads ?? 0));
   const total = jobs.filter((job) => "request" in job).length;
+  const peers = jobs.flatMap((job) => ("request" in job ? job.request : []));
   let done = 0;
 
   async function settle(job: NamedRequest): Promise<{ table: TableResult; outcome?: Outcome }> {
@@ -43,7 +44,9 @@ export async function compareMany(
     try {
       runtime.signal.throwIfAborted();
       runtime.onProgress({ task: name, unit: "tables", done, total });
-      const found = await compareOne(job);
+      const found = await compareOne(
+        job.request.options.structure ? { name, request: { ...job.request, peers } } : job,
+      );
       if (!("plan" in found))
         return {
           table: "rows" in found ? { ...found, name } : decideUncompared({ ...found, name }, job.request.options),

@@ -10,8 +10,10 @@ import { namedColumns, unmatched } from "../../source/applicable.js";
 import { openSides } from "../../source/open.js";
 import { findAndReport, openComparer, type RunHooks } from "../execute.js";
 import type { RecordedRun } from "../history/checks.js";
+import { recordOf } from "../record.js";
 import { compareMany, failedTable, type Job } from "./many.js";
 import { pairTables } from "./pair.js";
+import { withViewFindings } from "./views.js";
 
 /** A misspelled `--mask` would show what it was meant to hide, so such names are looked up before any scan. */
 async function refuseUnknownColumns(runtime: Runtime, options: RunOptions, jobs: readonly Job[]): Promise<void> {
@@ -36,9 +38,10 @@ async function refuseUnknownColumns(runtime: Runtime, options: RunOptions, jobs:
 async function jobsOfRun(runtime: Runtime, { name, settings }: Run, request: Request, views: string[]): Promise<Job[]> {
   if (name !== undefined && !hasPattern(request)) return [{ name, request }];
   checkCombination({ options: request.options, isPattern: true });
-  const { jobs, views: leftOut } = request.sources.some(sheetPatternOf)
+  const { jobs: paired, views: leftOut } = request.sources.some(sheetPatternOf)
     ? { jobs: await (await import("./sheets.js")).pairSheets(runtime, settings), views: [] }
     : await pairTables(runtime, settings);
+  const jobs = await withViewFindings(runtime, request, paired);
   views.push(...leftOut);
   await refuseUnknownColumns(runtime, request.options, jobs);
   return name === undefined ? jobs : jobs.map((job) => ({ ...job, name: `${name}/${job.name}` }));
@@ -73,6 +76,7 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
   const sourceCount = Math.max(...described.map((run) => run.sources.length));
   const work = { options: { ...options, mask }, sources, sourceCount, runs: recordedRuns(runs) };
   return findAndReport(work, hooks, async (runtime, keepsAll) => {
+    const startedAt = new Date();
     const views: string[] = [];
     const jobs = await jobsOf(runtime, runs, views);
     const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...views])];
@@ -87,6 +91,7 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
     const comparer = await openComparer(runtime, described, tables, keepsAll);
     const found = await compareMany(runtime, jobs, (job) => comparer.compare(job));
     await comparer.close(found.result.result !== "error");
-    return excluded.length > 0 ? { ...found, result: { ...found.result, excluded_tables: excluded } } : found;
+    const record = await recordOf(runtime, described, startedAt);
+    return { ...found, result: { ...found.result, ...(excluded.length > 0 && { excluded_tables: excluded }), record } };
   });
 }

@@ -35,6 +35,9 @@ const schemaChanges = ({ schema }: Result): Omit<SchemaChangeEvent, "type">[] =>
   ...schema.nullability_changed.map((change) => ({ change: "nullability_changed" as const, ...change })),
 ];
 
+const structureEvents = ({ structure = [] }: Pick<Result, "structure">, table?: string): DiffEvent[] =>
+  structure.map((finding) => ({ type: "structure", table, ...finding }));
+
 function summary(result: Result | RunResult): DiffEvent {
   const sum = (count: (table: Result) => number | null) =>
     comparisonsIn(result).reduce((total, table) => total + (count(table) ?? 0), 0);
@@ -82,11 +85,12 @@ async function* stream(findings: ReportInput): AsyncGenerator<string> {
     for (const entry of result.tables) {
       const table = entry.name;
       yield lines([{ type: "table_start", table, ...layoutOf(wasCompared(entry) ? entry : undefined) }]);
+      if (entry.structure?.length) yield lines(structureEvents(entry, table));
       if (wasCompared(entry)) yield* findingsOf(at(listings, compared++), table);
       yield lines([{ type: "table_end", table, result: wasCompared(entry) ? { ...entry, differences: [] } : entry }]);
     }
   } else {
-    yield lines([metadata(result)]);
+    yield lines([metadata(result), ...structureEvents(result)]);
     yield* findingsOf(at(listings, 0));
   }
   yield lines([summary(result)]);

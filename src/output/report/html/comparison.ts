@@ -15,6 +15,7 @@ import {
   settingsOf,
   sourceSection,
 } from "../sections.js";
+import { structureSection } from "../structure.js";
 import { kindTitle, rowListsOf } from "../words.js";
 import { type Decorate, tableHtml } from "./cells.js";
 import { rowChart, upsetChart } from "./charts.js";
@@ -131,6 +132,7 @@ export function comparisonHtml(result: Result, level: Level): Content {
     tableCard(level, pathSection(result)),
     upsetCard(result, level),
     tableCard(level, schemaSection(result)),
+    tableCard(level, structureSection(result)),
     tableCard(level, alertSection(result)),
     charts && card(level, "Distributions", charts.note, charts.body),
     tableCard(level, categorySection(result)),

@@ -7,6 +7,7 @@ import { tableSection, VERDICTS } from "../sections.js";
 import { downstreamOf, inReportOrder } from "../words.js";
 import { comparisonHtml, gapsCard, tableCard } from "./comparison.js";
 import { type Content, type Html, html, trusted } from "./markup.js";
+import { recordHtml, structureHtml } from "./record.js";
 import { SCRIPT } from "./script.js";
 import { STYLE } from "./style.js";
 
@@ -42,6 +43,7 @@ function runHtml(run: RunResult): Content {
   return [
     gapsCard(run, 2),
     overview,
+    structureHtml(run),
     tables.map((table, index) => hasDetail(table) && tableDetail(table, index, isOpen(table))),
   ];
 }
@@ -64,11 +66,10 @@ ${body}
 
 /** One self-contained page, which needs no network. */
 export const toHtml = (result: Result | RunResult): string =>
-  page(
-    headline(result),
-    html`${badge(result.result, headlineOf(result).word)} ${lead(result)}`,
+  page(headline(result), html`${badge(result.result, headlineOf(result).word)} ${lead(result)}`, [
     result.format === "datadiff.run" ? runHtml(result) : comparisonHtml(result, 2),
-  );
+    recordHtml(result),
+  ]);
 
 export const htmlReport: Report = {
   draw: ({ result }) => [toHtml(result)],

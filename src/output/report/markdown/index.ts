@@ -6,6 +6,7 @@ import { remarksOn } from "../causes.js";
 import { alertSection, categorySection, sanitySection, statisticsSection } from "../drift.js";
 import { around } from "../escape.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
+import { RECORD, recordParts } from "../record.js";
 import type { Report } from "../report.js";
 import {
   columnSection,
@@ -18,6 +19,7 @@ import {
   tableSection,
   VERDICTS,
 } from "../sections.js";
+import { differsOnlyInStructure, structureNotice, structureSection } from "../structure.js";
 import { downstreamOf, failureLines, inReportOrder, rowListsOf, worstFirst } from "../words.js";
 import { cellText, codeElement, prose } from "./cells.js";
 
@@ -83,6 +85,17 @@ function gapList(result: Result | RunResult, most: number): string | false {
   return lines.length > 0 && blocks(`**${NOT_SEEN}**`, items.join("\n"), more);
 }
 
+/** The room that a long record may take from the findings. */
+const RECORD_BYTES = COMMENT_BYTES / 5;
+
+function recordOf(result: Result | RunResult): string {
+  const parts = recordParts(result);
+  if (!parts) return "";
+  return fitted(RECORD_BYTES, (most) =>
+    blocks(`#### ${RECORD}`, prose(parts.summary), ...parts.sections.map((section) => titled(section, most))),
+  );
+}
+
 function resultBody(result: Result, most: number): string {
   const counts = countSection(result);
   const warnings = result.warnings.slice(0, Math.max(most, 1));
@@ -95,6 +108,7 @@ function resultBody(result: Result, most: number): string {
     ...warnings.map((warning) => `> **Warning:** ${prose(warning)}`),
     warnings.length < result.warnings.length &&
       `*${counted(result.warnings.length - warnings.length, "more warning")}.*`,
+    result.name === undefined && titled(structureSection(result), most),
     ...breakdownSections(result).map((section) => titled(section, most)),
     ...[sanitySection, schemaSection, columnSection, pathSection, alertSection, categorySection].map((of) =>
       titled(of(result), most),
@@ -127,7 +141,7 @@ function detail(entry: TableResult, room: number, isOpen: boolean): string {
 /** Whether a table of a run has more to say than its line in the table of tables. */
 const hasDetail = (entry: TableResult): boolean =>
   wasCompared(entry)
-    ? entry.result !== "same" ||
+    ? (entry.result !== "same" && !differsOnlyInStructure(entry)) ||
       Boolean(entry.pending?.length) ||
       entry.warnings.length + entry.settings.ignored_columns.length + entry.settings.loosened.length > 0
     : entry.error !== undefined;
@@ -150,6 +164,8 @@ function overviewOf(run: RunResult, most: number): string {
   return blocks(
     first.rows.length > 0 && table(first, most),
     all.note && prose(all.note),
+    prose(structureNotice(run) ?? ""),
+    titled(structureSection(run), most),
     gaps > MOST_OPEN_GAPS
       ? folded(`${NOT_SEEN}: ${counted(gaps, "gap")}`, gapList(run, most) || "")
       : gapList(run, most),
@@ -159,11 +175,12 @@ function overviewOf(run: RunResult, most: number): string {
 
 function runMarkdown(run: RunResult): string {
   const detailed = run.tables.filter(hasDetail);
+  const record = recordOf(run);
   const lead = blocks(
     titleOf(run),
-    fitted(COMMENT_BYTES / (detailed.length > 0 ? 2 : 1.1), (most) => overviewOf(run, most)),
+    fitted((COMMENT_BYTES - size(record)) / (detailed.length > 0 ? 2 : 1.1), (most) => overviewOf(run, most)),
   );
-  let room = COMMENT_BYTES - FOLD_BYTES - size(lead);
+  let room = COMMENT_BYTES - FOLD_BYTES - size(lead) - size(record);
   // The worst get room first, wherever they stand in the report.
   const drawn = new Map<TableResult, string>();
   for (const entry of worstFirst(detailed)) {
@@ -179,6 +196,7 @@ function runMarkdown(run: RunResult): string {
     lead,
     drawn.size > MOST_FOLDS ? folded(`The detail of ${counted(drawn.size, nounOf(run))}`, details) : details,
     leftOut > 0 && `*The detail of ${counted(leftOut, nounOf(run))} is left out to fit a comment.*`,
+    record,
   );
 }
 
@@ -188,7 +206,7 @@ export function toMarkdown(result: Result | RunResult): string {
   const drawn =
     result.format === "datadiff.run"
       ? runMarkdown(result)
-      : fitted(COMMENT_BYTES, (most) => blocks(title, resultBody(result, most)));
+      : fitted(COMMENT_BYTES, (most) => blocks(title, resultBody(result, most), recordOf(result)));
   return `${size(drawn) <= COMMENT_BYTES ? drawn : blocks(title, "*The rest is left out to fit a comment.*")}\n`;
 }
 

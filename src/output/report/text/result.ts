@@ -10,6 +10,7 @@ import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
 import { mostChangedFirst, reusedText, rowCounts, schemaPhrases } from "../sections.js";
 import { driftLines, sanityLines, sectionLines } from "./drift.js";
 import { rowSections } from "./rows.js";
+import { structureLines } from "./structure.js";
 import type { Style } from "./style.js";
 import type { Cell, Paint } from "./table.js";
 
@@ -108,7 +109,7 @@ function ledgerLines(result: Result, style: Style): string[] {
 }
 
 /** One comparison: the verdict, the counts, changes per column, and example rows. */
-export function resultLines(result: Result, style: Style): string[] {
+export function resultLines(result: Result, style: Style, listsStructure = true): string[] {
   const differing = differingRows(result);
   const remarks = remarksOn(result).map(visible);
   const isPartlyListed = result.differences.length > 0 && result.differences.length < differing;
@@ -121,6 +122,7 @@ export function resultLines(result: Result, style: Style): string[] {
     ...gapSection(result, style),
     ...sanityLines(result, style),
     ...schemaLines(result, style),
+    ...(listsStructure ? structureLines(result, style) : []),
     ...driftLines(result, style),
     ...breakdownSections(result).flatMap((section) => sectionLines(section, style)),
     ...style.section("Changes per column", columnLines(result, style)),

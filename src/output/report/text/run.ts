@@ -3,8 +3,10 @@ import { number } from "../../../model/words.js";
 import { projectNotes } from "../dbt.js";
 import { visible } from "../escape.js";
 import { ROW_KINDS, tableNotes, tableSection } from "../sections.js";
+import { differsOnlyInStructure, structureNotice } from "../structure.js";
 import { downstreamOf, inReportOrder } from "../words.js";
 import { gapSection, headlineText, resultLines } from "./result.js";
+import { structureLines } from "./structure.js";
 import type { Style } from "./style.js";
 
 const downstreamLines = (table: TableResult, style: Style) =>
@@ -30,11 +32,17 @@ export function runLines(run: RunResult, style: Style): string[] {
   ]);
   const details = tables.flatMap((table) => {
     if (wasCompared(table))
-      return table.result === "same" && !table.pending?.length && !style.verbose
+      return (table.result === "same" || differsOnlyInStructure(table)) && !table.pending?.length && !style.verbose
         ? []
-        : ["", style.underline(visible(table.name)), ...resultLines(table, style), ...downstreamLines(table, style)];
+        : [
+            "",
+            style.underline(visible(table.name)),
+            ...resultLines(table, style, false),
+            ...downstreamLines(table, style),
+          ];
     return style.section(visible(table.name), table.error?.split("\n").map((line) => `  ${visible(line)}`) ?? []);
   });
+  const notice = structureNotice(run);
   const { header, figures } = tableSection(run);
   const heads = style.header(header.map((head) => String(head).toLowerCase()));
   return [
@@ -42,6 +50,8 @@ export function runLines(run: RunResult, style: Style): string[] {
     ...(rows.length > 0 ? ["", ...style.table([heads, ...rows], figures)] : []),
     ...(run.excluded_tables ? ["", style.dim(visible(`excluded ${run.excluded_tables.join(", ")}`))] : []),
     ...projectNotes(run).flatMap((note) => ["", visible(note)]),
+    ...(notice ? ["", notice] : []),
+    ...structureLines(run, style),
     ...gapSection(run, style),
     ...details,
   ];

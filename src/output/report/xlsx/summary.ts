@@ -13,6 +13,7 @@ import {
   sourceSection,
   tableSection,
 } from "../sections.js";
+import { structureSection } from "../structure.js";
 import { downstreamOf, rowListsOf } from "../words.js";
 import { type Cell, HEADER, type Look, MOST_COLUMNS, numberCell, textCell, valueCell } from "./cells.js";
 
@@ -56,7 +57,9 @@ const sectionsOf = (result: Result): Section[] => [
   listOf("Remarks", remarksOn(result)),
   listOf(NOT_SEEN, gapLines(result)),
   listOf("Warnings", result.warnings),
-  ...[sanitySection, schemaSection, columnSection, alertSection, categorySection].map((of) => of(result)),
+  ...[sanitySection, schemaSection, structureSection, columnSection, alertSection, categorySection].map((of) =>
+    of(result),
+  ),
   // The differences have sheets of their own, so only the pending rows are listed here.
   ...rowListsOf({ ...result, differences: [] }).map((list) => rowListSection(result, list)),
   ledgerSection(result),
