@@ -146,7 +146,7 @@ function chanceOf({ rows, range }: Place, all: number, share: number): number {
 }
 
 /** The value, and the range, in which the differences of two sources gather far more than the table's rows do. */
-export async function concentrations(plan: Plan, diff: RowDiff): Promise<Concentration[]> {
+export async function concentrations(plan: Plan, diff: RowDiff, isPaced: boolean): Promise<Concentration[]> {
   const { tally, differences } = diff;
   const { verdicts: kept, keptRows, judgedRows } = differences;
   // Where an engine did the counting, the examples are the first that it came to, and so prove nothing.
@@ -161,7 +161,7 @@ export async function concentrations(plan: Plan, diff: RowDiff): Promise<Concent
   );
 
   const { link, engine, title } = at(plan.sides, side);
-  const mayScan = !link.connection.billsByScan && !(engine === "file" && title.includes("://"));
+  const mayScan = !isPaced && !link.connection.billsByScan && !(engine === "file" && title.includes("://"));
   let open = places.filter(({ inside }) => inside && mayScan);
   if (rows > FEW_ROWS) {
     const first = await sharesOf(search, open, FEW_ROWS / 10);

@@ -38,7 +38,7 @@ async function listed(plan: Plan, { differences }: RowDiff, most: number): Promi
 export async function explainWhere(
   given: Undecided,
   { plan, diff, books }: { plan: Plan; diff?: RowDiff; books?: readonly Book[] },
-  options: Pick<RunOptions, "summary" | "samples">,
+  options: Pick<RunOptions, "summary" | "samples" | "rowsPerSecond" | "maxLag">,
 ): Promise<Undecided> {
   const { breakdown } = plan;
   const by = (breakdown?.by ?? []).map(({ column, grain }) => (grain ? `${column.name}:${grain}` : column.name));
@@ -55,9 +55,9 @@ export async function explainWhere(
   const mayGather =
     by.length === 0 && !options.summary && plan.sides.length === 2 && differencesIn(diff.tally) >= LEAST_GATHERED;
   // A pattern of missing rows may have said the same.
-  const places = (mayGather ? await concentrations(plan, diff) : []).filter(
-    ({ range }) => !range || !found.missing_patterns?.some(({ rows }) => rows === differencesIn(diff.tally)),
-  );
+  const places = (
+    mayGather ? await concentrations(plan, diff, (options.rowsPerSecond ?? options.maxLag) !== undefined) : []
+  ).filter(({ range }) => !range || !found.missing_patterns?.some(({ rows }) => rows === differencesIn(diff.tally)));
   return {
     ...found,
     ...(paths.length > 0 && { changed_paths: Object.fromEntries(paths) }),

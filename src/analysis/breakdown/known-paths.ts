@@ -40,12 +40,12 @@ async function check(plan: Plan, column: PlannedColumn, { entry, rule: { pattern
   const has = (values: readonly (Node | undefined)[]) => values.some((value) => value && hasPath(value, pattern));
   const seen: (Node | undefined)[] = [];
   let isSure = sides.length === plan.sides.length && !mayLack;
-  for (const [index, { filters, table }] of sides) {
+  for (const [index, { restrictions, table }] of sides) {
     seen.push(...(await valuesOf(plan, column, index, FIRST_VALUES)));
     if (has(seen)) return [];
     const likely = await valuesOf(plan, column, index, MOST_VALUES, word);
     if (has(likely)) return [];
-    isSure &&= likely.length < MOST_VALUES && filters.length === 0 && !table.isPartial;
+    isSure &&= likely.length < MOST_VALUES && restrictions.length === 0 && !table.isPartial;
   }
   if (sides.length === 0)
     return [`"${entry}" was not looked for in the data, since a scan is billed. Check its spelling.`];
