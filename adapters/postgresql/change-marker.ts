@@ -44,7 +44,7 @@ const generationQuery = (table: Sql, columns: Sql) => sql`
       then 'the text of one of its types can change with no write' end)
   select case when lack is null then encode(sha256(convert_to(concat_ws(';',
     pg_postmaster_start_time(), pg_stat_get_bgwriter_stat_reset_time(), pg_is_in_recovery(), current_database(),
-    current_setting('lc_monetary'),
+    current_user, current_setting('lc_monetary'),
     array(select array[oid, relfilenode]::text from tables order by oid),
     array(select row(attrelid, attnum, a.xmin) from pg_catalog.pg_attribute a
       where attrelid = any(array(select id from tree)) and attname = any(${columns})
