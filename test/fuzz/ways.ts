@@ -109,6 +109,35 @@ export const WAYS: Way[] = [
   },
   { name: "incremental", weight: 12, go: secondRun },
   {
+    name: "history",
+    weight: 2,
+    async go({ product, run, request, folder: history }) {
+      checkResult(run, await product.diff(request({ history })));
+      const result = await product.diff(request({ history, samples: Number.MAX_SAFE_INTEGER, summary: false }));
+      const { runs, keys } = await product.readHistory({ history });
+      demandEqual(
+        "the recorded results",
+        runs.map((past) => past.result),
+        [result.result, result.result],
+      );
+      const isFollowed =
+        result.key.length > 0 && !result.key.some((name) => result.settings.masked_columns?.includes(name));
+      const listed = new Set(isFollowed ? result.differences.map(({ key }) => JSON.stringify(key)) : []);
+      const open = keys.filter(({ status }) => status === "open");
+      demandEqual(
+        "keys that healed with no change",
+        keys.filter(({ healed_at }) => healed_at),
+        [],
+      );
+      demandEqual(
+        "recorded keys that do not differ",
+        open.filter(({ key }) => !listed.has(JSON.stringify(key))),
+        [],
+      );
+      demandEqual("whether any key is recorded", open.length > 0, listed.size > 0);
+    },
+  },
+  {
     name: "resume after a stop",
     weight: 3,
     async go({ product, run, request, folder, random }) {

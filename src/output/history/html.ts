@@ -1,4 +1,6 @@
 import * as Plot from "@observablehq/plot";
+import { at } from "../../../adapters/errors.js";
+import { groupBy } from "../../model/group.js";
 import type { History, PastRun, Verdict } from "../../model/history.js";
 import { counted, number } from "../../model/words.js";
 import { tableHtml } from "../report/html/cells.js";
@@ -29,20 +31,30 @@ const TONES = { removed: "different", changed: "failed or inconclusive", added: 
 const toneOf = (verdict: Verdict) =>
   verdict === "same" ? "added" : verdict === "different" || verdict === "missing" ? "removed" : "changed";
 
-/** Each run lasts until the next, and the last for as long as the usual one. */
+/** A run is drawn up to the next. A time when nothing ran stays blank, since nothing is known of it. */
 function stepsOf(runs: readonly PastRun[]) {
   const times = runs.map(({ started_at }) => Date.parse(started_at));
-  const [first = 0, last = 0] = [times[0], times.at(-1)];
-  const end = last + Math.max(1000, (last - first) / Math.min(60, Math.max(1, runs.length - 1)));
-  const size = Math.ceil(runs.length / MOST_STEPS);
-  return Array.from({ length: Math.ceil(runs.length / size) }, (_, step) => {
-    const some = runs.slice(step * size, (step + 1) * size);
+  const pauses = times.slice(1).map((time, index) => time - at(times, index));
+  const usual = Math.max(
+    1000,
+    pauses.sort((a, b) => a - b)[(pauses.length - 1) >> 1] ?? 0,
+    (at(times, -1) - at(times, 0)) / MOST_STEPS,
+  );
+  const endOf = (index: number) => {
+    const [own, next = Infinity] = [at(times, index), times[index + 1]];
+    return next - own > 3 * usual ? own + usual : next;
+  };
+  // Runs too close to tell apart share a step.
+  const width = Math.max(1, (at(times, -1) - at(times, 0)) / MOST_STEPS);
+  const steps = groupBy(runs.keys(), (index) => Math.floor((at(times, index) - at(times, 0)) / width));
+  return [...steps.values()].map((indexes) => {
+    const some = indexes.map((index) => at(runs, index));
     const counts = some.flatMap((run) => differingIn(run) ?? []);
     const rows = counts.length > 0 ? Math.max(...counts) : undefined;
     const verdicts = [...new Set(some.map(({ result }) => result))];
     return {
-      from: new Date(times[step * size] ?? end),
-      to: new Date(times[(step + 1) * size] ?? end),
+      from: new Date(at(times, at(indexes, 0))),
+      to: new Date(endOf(at(indexes, -1))),
       rows,
       tone: Object.keys(TONES).find((tone) => verdicts.some((verdict) => toneOf(verdict) === tone)),
       title: `${when(some[0]?.started_at ?? "")}: ${verdicts.join(", ")}${rows ? `, ${counted(rows, "row")}` : ""}`,

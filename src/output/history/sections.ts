@@ -45,6 +45,9 @@ export const needsDetail = ({ runs, keys, result }: Story): boolean =>
 export function overview(stories: readonly Story[]): Listed {
   const keysThat = ({ keys }: Story, isHealed: boolean) =>
     number(keys.filter(({ status }) => (status === "healed") === isHealed).length);
+  const namesakes = groupBy(stories, ({ name }) => name);
+  const nameOf = ({ name, sources }: Story) =>
+    namesakes.get(name)?.length === 1 ? name : `${name} (${sources.join(" against ")})`;
   return {
     title: "Comparisons",
     header: ["name", "result", "since (UTC)", "last run", "runs", "differing", "keys not healed", "healed"],
@@ -52,7 +55,7 @@ export function overview(stories: readonly Story[]): Listed {
       const last = story.runs.at(-1);
       const differing = last ? differingIn(last) : null;
       return [
-        story.name,
+        nameOf(story),
         story.result,
         when(story.since),
         when(story.last_run_at),

@@ -90,12 +90,15 @@ function updated(
 /** Each comparison is held to its own `--history-keep`, also once nobody runs it. */
 async function prune(run: Run, started: number, written: readonly string[]): Promise<void> {
   const oldest = sql`${literal(started)} - comparisons.keep`;
+  const abandoned = sql`(select run_id from comparisons group by run_id having bool_and(last_run < ${oldest}))`;
   await run(sql`
     delete from runs using comparisons
       where comparison = id and (started < ${oldest} or runs.serial <= comparisons.serial - ${MOST_RUNS});
     delete from keys using comparisons where comparison = comparisons.id and coalesce(healed, last_seen) < ${oldest};
     delete from keys where rowid in (select rowid from keys where ${isAmong(sql`comparison`, written)} qualify row_number() over (
       partition by comparison, healed is null order by coalesce(healed, last_seen) desc, first_seen, place) > ${MOST_KEYS});
+    delete from announced where run_id in ${abandoned};
+    delete from changes where run_id in ${abandoned};
     delete from comparisons where last_run < ${oldest}`);
 }
 

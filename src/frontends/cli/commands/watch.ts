@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { at, DiffError } from "../../../../adapters/errors.js";
 import { DEFAULT_HISTORY, WATCH_OPTIONS } from "../../../../conf/history-options.js";
 import { schemaOf } from "../../../../conf/option.js";
@@ -22,11 +23,16 @@ function requestOf(invocation: Invocation) {
   const runs = runsOf({ ...invocation, flags }, config);
   const { name, title, settings } = at(runs, 0);
   const options = name === undefined ? parseRequest(settings).options : sharedOptions({ ...invocation, flags }, config);
-  const [configured] = splitSettings(
-    WATCH_OPTIONS,
-    loadConfig(conf, process.env, { ...OPTIONS, ...WATCH_OPTIONS }).options(title),
-  );
-  return { runs, options, ...parseOptions(WATCH_OPTIONS, schemaOf(WATCH_OPTIONS), { ...configured, ...ownFlags }) };
+  const withOwnKeys = loadConfig(conf, process.env, { ...OPTIONS, ...WATCH_OPTIONS });
+  const settingsOf = (run?: string) => ({ ...splitSettings(WATCH_OPTIONS, withOwnKeys.options(run))[0], ...ownFlags });
+  const odd = runs.find((run) => run.name !== undefined && !isDeepStrictEqual(settingsOf(run.name), settingsOf()));
+  if (odd) {
+    throw usage(
+      `[run.${odd.name}] has its own every, metrics, on_change or cycles, and the runs of one watch share these.`,
+      "Move them to [run.default], or watch that run by itself.",
+    );
+  }
+  return { runs, options, ...parseOptions(WATCH_OPTIONS, schemaOf(WATCH_OPTIONS), settingsOf(title)) };
 }
 
 function warningsIn({ report }: Cycle): string[] {
