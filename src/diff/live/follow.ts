@@ -52,7 +52,7 @@ interface Case extends Suspect {
   /** Where in them a replica may still be. */
   earliest: number;
   readonly trails: Trail[];
-  /** Some side has shown another row than the judge saw. */
+  /** Some side has shown two versions. */
   hasChanged: boolean;
 }
 
@@ -68,11 +68,9 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
     suspects.map((suspect): [string, Case] => {
       const last = suspect.last.map(canonical);
       const versions = [canonical(suspect.first, 0), last[0] ?? null];
+      const hasChanged = !isDeepStrictEqual(versions[0], versions[1]);
       const trails = aspects.map((own) => new Trail(own));
-      return [
-        keyOf(last.find(Boolean) ?? null),
-        { ...suspect, last, versions, trails, earliest: 0, hasChanged: false },
-      ];
+      return [keyOf(last.find(Boolean) ?? null), { ...suspect, last, versions, trails, earliest: 0, hasChanged }];
     }),
   );
   const found = { confirmed: [] as string[], wrong: [] as string[], busy: [] as string[], rowsFetched: 0 };

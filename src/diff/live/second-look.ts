@@ -18,7 +18,8 @@ const MOST_LISTED_KEYS = 5000;
 export interface Narrowed {
   /** For the differing keys, and perhaps others. */
   readonly plan: Plan;
-  readonly isListed: boolean;
+  /** How many columns of the key have a list. */
+  readonly lists: number;
   /** An index finds them on every side. */
   readonly isIndexed: boolean;
 }
@@ -33,7 +34,7 @@ export async function narrowedTo(plan: Plan, { scratch }: Differences, verdicts:
   }
   return {
     plan: filtered(plan, (side) => lists.map(([index, values]) => isListed(plan, at(plan.key, index), side, values))),
-    isListed: lists.length > 0,
+    lists: lists.length,
     isIndexed: plan.sides.every((_, side) => lists.some(([index]) => isSeekableOn(plan, at(plan.key, index), side))),
   };
 }
@@ -54,7 +55,7 @@ export async function lookAgain(
   if (!first) return { ...found, others: 0 };
   const narrowed = await narrowedTo(plan, differences, first);
   const search = { ...planner, keep: Infinity };
-  const isShort = narrowed.isIndexed && plan.key.length === 1;
+  const isShort = narrowed.isIndexed && narrowed.lists === plan.key.length;
   const again = await findDifferences(
     workspace,
     narrowed.plan,

@@ -5,10 +5,9 @@ import type { Gap } from "../../model/ledger.js";
 import { counted } from "../../model/words.js";
 import { outOfTurn } from "../../runtime/turns.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import type { Side } from "../../source/side.js";
 import { packed } from "../judge/cells.js";
 import { type Judgement, withDifferences, withPending } from "../judge/judgement.js";
-import { differencesIn } from "../judge/tally.js";
+import { differencesIn, type Tally } from "../judge/tally.js";
 import { cellOn, cellsOn, isOn } from "../judge/verdicts.js";
 import type { Plan } from "../plan/plan.js";
 import { isReadOnly } from "../scan.js";
@@ -48,10 +47,12 @@ function movingIn(looks: readonly Sql[]): Sql {
       group by id, place, cell having count(distinct look) = ${looks.length}`;
 }
 
-const isShortToRead = ({ table }: Side) => (table.exactRows ?? table.estimatedRows ?? 0) <= SMALL_TABLE_ROWS;
+const isSmall = ({ sides }: Plan, tally: Tally) =>
+  Math.max(tally.unchanged + differencesIn(tally), ...sides.map(({ table }) => table.estimatedRows ?? 0)) <=
+  SMALL_TABLE_ROWS;
 
 /** The differing keys that can be followed, those that moved first, and the plan for them. */
-async function suspectsOf(plan: Plan, { differences }: Judgement, looks: readonly Sql[]) {
+async function suspectsOf(plan: Plan, { differences, tally }: Judgement, looks: readonly Sql[]) {
   const { scratch } = differences;
   if (plan.sides.every(isReadOnly) || plan.sides.some(({ link }) => link.connection.billsByScan)) return undefined;
   const lone = (verdicts: Sql) => sql`(select * from ${verdicts} qualify count(*) over (partition by id) = 1)`;
@@ -70,8 +71,8 @@ async function suspectsOf(plan: Plan, { differences }: Judgement, looks: readonl
     }),
   );
   const verdicts = sql`(select * from ${at(looks, -1)} where ${among(suspects.map(({ id }) => id))})`;
-  const { plan: listed, isListed, isIndexed } = await narrowedTo(plan, differences, verdicts);
-  return isIndexed || (isListed && plan.sides.every(isShortToRead)) ? { listed, suspects } : undefined;
+  const { plan: listed, lists, isIndexed } = await narrowedTo(plan, differences, verdicts);
+  return isIndexed || (lists > 0 && isSmall(plan, tally)) ? { listed, suspects } : undefined;
 }
 
 async function withFollowed(found: Judgement, moving: Sql, followed?: Followed): Promise<Judgement> {

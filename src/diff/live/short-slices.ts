@@ -57,7 +57,13 @@ export async function shortSlices(
   const target = sliceRowsAt(rowsPerSecond, all);
   if (all <= target) return { slices: [wholeTable(rough.ranges, all)] };
   const mayBeNull = axis?.column.columns.some(({ nullable }) => nullable) ?? false;
-  if (axis?.isSeekable && rough.isDense) return { slices: cutSlices(rough.ranges, target, mayBeNull) };
+  // Only a unique integer has at most one row to a value, so that no range of a dense key can be crowded.
+  const isEven =
+    rough.isDense &&
+    plan.key.length === 1 &&
+    plan.provenUnique.includes(true) &&
+    axis?.column.types[0]?.kind === "integer";
+  if (axis?.isSeekable && isEven) return { slices: cutSlices(rough.ranges, target, mayBeNull) };
 
   // A join cannot pair rows that two collations put in different slices.
   if (strategy.algorithm === "hashdiff" || !plan.key.some(({ types }) => types.some(isTextual))) {
@@ -69,13 +75,18 @@ export async function shortSlices(
   }
 
   const { ranges } = axis ? await surveyTables(space, target) : rough;
-  if (axis?.isSeekable && ranges.length > 0) return { slices: cutSlices(ranges, target, mayBeNull) };
-  const slices =
-    ranges.length > 0
-      ? cutSlices(ranges, Math.max(target, all / MOST_RANGE_SCANS), mayBeNull)
-      : await halved(plan, wholeTable([], all), Math.max(target, all / MOST_HASH_SCANS));
-  if (all <= MOST_SLICE_ROWS) return { slices };
+  const isIndexed = axis?.isSeekable && ranges.length > 0;
+  const size = isIndexed ? target : Math.max(target, all / MOST_RANGE_SCANS);
+  const coarse = ranges.length > 0 ? cutSlices(ranges, size, mayBeNull) : [wholeTable([], all)];
+  // What is left too large has no ranges, or is one value of the key's first column.
+  const finer = coarse.map((slice) => {
+    const { rows: own = 0 } = slice;
+    const isCrowded = ranges.length === 0 || own > 2 * size;
+    return isCrowded ? halved(plan, slice, Math.max(target, own / MOST_HASH_SCANS)) : [slice];
+  });
+  const slices = (await Promise.all(finer)).flat();
+  if (all <= MOST_SLICE_ROWS || (isIndexed && slices.length === coarse.length)) return { slices };
   const { title } = at(plan.sides, 0);
-  const warning = `No index serves ranges of the key on every side, so ${title} was scanned for each of ${counted(slices.length, "slice")}, and a statement may have been long.`;
+  const warning = `No index serves ranges of the key on every side, so the ${counted(slices.length, "slice")} of ${title} read more rows than they compared, and a statement may have been long.`;
   return { slices, warning };
 }

@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
-import { diffMany } from "../../../src/index.js";
+import { diff, diffMany } from "../../../src/index.js";
 import { marks } from "../../support/compare.js";
-import { useDatabase } from "../../support/databases.js";
-import { diffWithHook, valuesOf } from "./cases.js";
+import { runNow, useDatabase } from "../../support/databases.js";
+import { diffWithHook, valuesOf, whenLogged } from "./cases.js";
 
 const [source, copy] = [useDatabase("postgresql"), useDatabase("mysql")];
 const both = (statements: string) => Promise.all([source.run(statements), copy.run(statements)]);
@@ -45,6 +45,21 @@ test("with no key, rows that change between looks are a gap", async () => {
   const sources = [source.table("busy"), copy.table("busy")];
   const { gaps } = await diffWithHook({ sources, noKey: true, where: "id = 0", recheck: 0, beforeQuery });
   expect(gaps).toMatchObject([{ kind: "moving_rows" }]);
+});
+
+test("a row that changed again just before the second look is confirmed by its first version", async () => {
+  await source.run(update(300, "3"));
+  const catchUp = whenLogged("Looking again", () => {
+    runNow(source, update(301, "3"));
+    runNow(copy, update(300, "3"));
+  });
+  const result = await diff({
+    sources: [source.table("busy"), copy.table("busy")],
+    where: "id = 3",
+    recheck: 0,
+    ...catchUp,
+  });
+  expect([result.result, result.rows.unchanged]).toEqual(["same", 1]);
 });
 
 test("tables wait at the same time, however many they are", async () => {
