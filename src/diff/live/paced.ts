@@ -24,10 +24,7 @@ export function pacedBy(...terms: ConstructorParameters<typeof Pace>): Paced {
       const short = {
         ...chosen,
         slices,
-        notes: [
-          ...chosen.notes.slice(0, 2),
-          `${counted(slices.length, "paced slice")}, each in a snapshot of its own.`,
-        ],
+        notes: [`${chosen.algorithm}, in ${counted(slices.length, "paced slice")} with a snapshot each.`],
         warnings: () => [...chosen.warnings(), ...(warning ? [warning] : [])],
       };
       const strategy = (await search.adapt?.(short, rows, keep)) ?? short;

@@ -3,7 +3,7 @@ import { allOf, anyOf, flag, keyword, type Sql, sql } from "../../../adapters/sq
 import type { Plan } from "../plan/plan.js";
 import { columnsText } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
-import { isBelow, isFrom, isSeekableOn, type KeyAxis } from "./key-axis.js";
+import { isBelow, isFrom, isSeekableOn, type KeyAxis, keyAxisOf } from "./key-axis.js";
 import { beside, between, placeAmong } from "./own-order.js";
 import { type Buckets, type Grid, type Region, type Span, spansOf } from "./region.js";
 import { textPosition } from "./text-axis.js";
@@ -18,6 +18,12 @@ export interface KeySpace {
   /** Where in the key's text the `text` axis reads. */
   readonly textWindow?: number;
 }
+
+/** As if that column of the plan were its key. */
+export const spaceAlong = (plan: Plan, column: number): KeySpace => ({
+  plan,
+  axis: keyAxisOf({ ...plan, key: [at(plan.columns, column)] }),
+});
 
 function keyAxis({ axis }: KeySpace): KeyAxis {
   if (!axis) throw internalError("A key range was asked of a key that has no order.");
@@ -76,6 +82,7 @@ export function inRegion(space: KeySpace, region: Region, side: number): Sql[] {
   return region.flatMap((cut) => {
     if (cut.kind === "buckets") return inBuckets(space, cut, side);
     if (cut.kind === "beside") return beside(space.plan, cut.key, cut.isBelow, side);
+    if (cut.kind === "along") return inRegion(spaceAlong(space.plan, cut.column), cut.cuts, side);
     const axis = keyAxis(space);
     const key = columnName(axis.column, side);
     // A zero date may claim to be NULL and yet lie in the first span.

@@ -18,6 +18,17 @@ export interface Span {
   readonly high?: bigint;
 }
 
+/** A cut along another of the columns that pair rows than the key's first. */
+export interface Along {
+  readonly kind: "along";
+  readonly column: number;
+  readonly cuts: readonly (Span | Nulls)[];
+}
+
+export interface Nulls {
+  readonly kind: "nulls";
+}
+
 /** Buckets of equal width from `origin` to `end`. A row outside those, or with no position, is in the bucket `null`. */
 export interface Grid {
   readonly axis: Axis;
@@ -48,7 +59,7 @@ export interface Beside {
 }
 
 /** The rows that pass every cut. */
-export type Region = readonly (Span | Buckets | Beside | { readonly kind: "nulls" })[];
+export type Region = readonly (Span | Buckets | Beside | Nulls | Along)[];
 
 export const smaller = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 export const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);

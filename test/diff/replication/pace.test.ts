@@ -52,12 +52,15 @@ test.each([
   expect([result.rows.unchanged, result.gaps]).toEqual([ROWS - 2, []]);
 });
 
-test.each([{ noKey: true }, { algorithm: "joindiff" } as const])("%o is read in slices too", async (options) => {
-  await source.run(`drop table if exists a, b; create table a (id int primary key, v int); create table b (like a including all);
+test.each([{ noKey: true }, { noKey: true, asText: "id" }, { key: "v,id" }, { algorithm: "joindiff" } as const])(
+  "%o is read in slices too",
+  async (options) => {
+    await source.run(`drop table if exists a, b; create table a (id int primary key, v int); create table b (like a including all);
     insert into a values ${valuesOf(ROWS, () => "0")}; insert into b select * from a where id <> 7`);
-  let slices = 0;
-  const onProgress = () => void slices++;
-  const sources = [source.table("a"), source.table("b")];
-  const { rows } = await diff({ sources, rowsPerSecond: ROWS * 2.5, onProgress, ...options });
-  expect([rows.removed, rows.unchanged, slices > 3]).toEqual([1, ROWS - 1, true]);
-});
+    let slices = 0;
+    const onProgress = () => void slices++;
+    const sources = [source.table("a"), source.table("b")];
+    const { rows } = await diff({ sources, rowsPerSecond: ROWS * 2.5, onProgress, ...options });
+    expect([rows.removed, rows.unchanged, slices > 3]).toEqual([1, ROWS - 1, true]);
+  },
+);
