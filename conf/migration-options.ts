@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { choice, count, duration, list, type Options, repeated, splitList, toggle, value, words } from "./option.js";
+import { zones } from "./zones.js";
 
 /** A column or table of the first source, and its name in the others. */
 export interface ColumnPair {
@@ -65,14 +66,6 @@ const allowance = z.union([z.number(), z.string()], ALLOWANCE).transform((given,
   context.addIssue(ALLOWANCE);
   return z.NEVER;
 });
-
-function isTimeZone(timeZone: string): boolean {
-  try {
-    return Boolean(new Intl.DateTimeFormat("en-US", { timeZone }));
-  } catch {
-    return false;
-  }
-}
 
 export const MAPPING_OPTIONS = {
   map: repeated(pairs("zip=postal_code"), {
@@ -172,8 +165,8 @@ export const TRANSFORM_OPTIONS = {
     group: "side",
     help: "COLUMN=SQL: compare this in the column's place",
   }),
-  timezone: value(words.refine(isTimeZone, "must be a time zone's name, such as Europe/Berlin").optional(), {
+  timezone: repeated(zones, {
     group: "side",
-    help: "The zone of this side's timestamps that name none, such as Europe/Berlin",
+    help: "[COLUMN=]ZONE: the zone or offset of timestamps that name none, such as Europe/Berlin or +05:30",
   }),
 } satisfies Options;

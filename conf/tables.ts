@@ -13,6 +13,7 @@ export interface Run {
 
 /** A table's own entries in these lists join those of its run. */
 const CUMULATIVE = ["ignoreColumns", "ignoreStructure", "asText", "mask", "map", "toleranceAbs", "toleranceRel"];
+const CUMULATIVE_ON_SIDE = ["expr", "timezone"];
 
 /** The last part of a source's table name, if it has a `*` and so stands for many tables. */
 export function patternOf(source: Source): string | undefined {
@@ -44,6 +45,16 @@ function asList(given: unknown): unknown[] {
   return typeof given === "string" ? splitList(given) : [given ?? []].flat();
 }
 
+function sideWithOwn(run: Settings, own: Settings): Settings {
+  // These hold SQL and single entries, whose commas part nothing.
+  const entries = (given: unknown) => (typeof given === "string" ? [given] : asList(given));
+  const added = CUMULATIVE_ON_SIDE.filter((key) => key in own).map((key) => [
+    key,
+    [...entries(run[key]), ...entries(own[key])],
+  ]);
+  return overlaySide(run, { ...own, ...Object.fromEntries(added) });
+}
+
 function withOwn(run: Settings, own: Settings): Settings {
   const entries = Object.entries(own).map(([key, value]): [string, unknown] => [
     declaredName(OPTIONS, key) ?? key,
@@ -53,7 +64,7 @@ function withOwn(run: Settings, own: Settings): Settings {
     isSide(key) ? [] : [[key, CUMULATIVE.includes(key) ? [...asList(run[key]), ...asList(value)] : value]],
   );
   const sources = (run.sources as Settings[]).map((source, index) =>
-    overlaySide(source, (own[index + 1] ?? {}) as Settings),
+    sideWithOwn(source, (own[index + 1] ?? {}) as Settings),
   );
   return { ...overlay(run, Object.fromEntries(options)), sources };
 }

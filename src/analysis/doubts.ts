@@ -7,7 +7,8 @@ import type { Plan } from "../diff/plan/plan.js";
 import { groupBy, largestGroups } from "../model/group.js";
 import type { PlannedColumn } from "../model/shape.js";
 import { applySteps, canonicalSteps } from "../model/values/codec.js";
-import { respellings, type Setting } from "./spellings.js";
+import { counted, number } from "../model/words.js";
+import { asDouble, respellings, type Setting } from "./spellings.js";
 
 const [MOST_ROWS, MOST_CELLS] = [200, 20_000];
 const MOST_LINE_HINTS = 3;
@@ -84,22 +85,38 @@ function spellingHint(plan: Plan, index: number, other: number, differences: rea
       meanings(plan, column, side, cell),
     );
   let choices: Remedy[][];
+  /** The differing values that the remedies were tried on. */
+  let tried: number | undefined;
   if (plan.identity.includes(column)) {
     const lone = differences.filter(({ rows }) => !rows[0] !== !rows[other]);
     const [ours, theirs] = [cellsOn(0, lone), cellsOn(other, lone)];
     choices = remediesFor(ours, theirs);
+    if (choices.length > 0) tried = ours.length;
     // Of many differences, those in hand need not be each other's counterparts, so only their shapes are matched.
     if (choices.length === 0 && lone.length >= MOST_ROWS / 2)
       choices = remediesFor(ours, theirs, (value) => value.replace(/\d+/g, "9"));
   } else {
     const changed = differences.filter((difference) => difference.changed.includes(index));
     choices = changed.flatMap((one) => remediesFor(cellsOn(0, [one]), cellsOn(other, [one])));
+    tried = changed.length;
   }
-  const remedy = combined(choices);
+  // A cast is of the whole column.
+  const isCastable = (side: number) =>
+    differences.every(({ rows }) => [rows[side]?.[index]].every((cell) => !cell || asDouble(cell)));
+  const unfit = [0, other].filter((side) => !isCastable(side));
+  const isFit = (one: Remedy) => !one.some(({ option, side }) => option === "expr" && unfit.includes(side));
+  const remedy = combined(choices.map((remedies) => remedies.filter(isFit)));
   if (remedy.length === 0) return [];
   const files = [...new Set(remedy.map(({ side }) => at(plan.sides, side).title))].join(" and ");
   const what = [...new Set(remedy.map((setting) => setting.what))].join(", and ");
-  return [`"${column.name}" in ${files} has ${what}. If only the spelling differs, use ${flagsOf(remedy)}`];
+  const flags = new Set(remedy.map(flagOf));
+  const explained = choices.filter((remedies) =>
+    remedies.some((one) => one.every((setting) => flags.has(flagOf(setting)))),
+  );
+  const share = tried
+    ? ` That explains ${number(explained.length)} of ${counted(tried, "differing value")} tried.`
+    : "";
+  return [`"${column.name}" in ${files} has ${what}.${share} If only the spelling differs, use ${flagsOf(remedy)}`];
 }
 
 function lineHints({ sides }: Plan, differences: readonly RowDifference[]): string[] {

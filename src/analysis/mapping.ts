@@ -1,4 +1,5 @@
 import { at } from "../../adapters/errors.js";
+import { flag } from "../../adapters/files/reading.js";
 import type { RunOptions } from "../../conf/request.js";
 import { takePaths } from "../diff/plan/paths.js";
 import { ruleFor } from "../model/values/rule.js";
@@ -32,7 +33,7 @@ export async function withFuzzyMap(
     const question = `${at(sides, 0).title}: compare "${left}" with "${right}" (similarity ${similarity.toFixed(2)})?`;
     (options.yes || (await confirm(question)) ? accepted : declined).push(rename);
   }
-  const flags = (renames: Rename[]) => renames.map(({ left, right }) => `--map ${left}=${right}`).join(" ");
+  const flags = (renames: Rename[]) => renames.map(({ left, right }) => flag({}, "map", `${left}=${right}`)).join(" ");
   return {
     options: { ...options, map: [...options.map, ...accepted] },
     warnings: [

@@ -1,4 +1,4 @@
-import { formatDecimal, parseDecimal } from "../model/values/decimal.js";
+import { type Decimal, formatDecimal, parseDecimal } from "../model/values/decimal.js";
 import { formatInstant, parseInstant, withoutMidnight } from "../model/values/time.js";
 
 /** An option that respells cells. Two settings of one `slot` cannot be used together. */
@@ -151,12 +151,18 @@ function serials(cell: string, column: string): Respelling[] {
   return [{ text: withoutMidnight(formatInstant({ units, exponent: -3 })), settings: [setting] }];
 }
 
-/** Between text files only plain numbers are numbers. A double holds these few digits exactly. */
+/** A cell's number, if a double holds it exactly. Leading zeros make a code, which a cast would damage. */
+export function asDouble(cell: string): Decimal | undefined {
+  const number = /^[-+]?0\d/.test(cell) ? undefined : parseDecimal(cell);
+  return number && String(number.units).length <= 15 && Math.abs(number.exponent) <= 100 ? number : undefined;
+}
+
+/** Between text files only plain numbers are numbers. */
 function unplain(cell: string, column: string): Respelling[] {
-  const number = /^\+|^-?(0\d|\.)|\.$|e/i.test(cell) && parseDecimal(cell);
-  if (!number || String(number.units).length > 15 || Math.abs(number.exponent) > 100) return [];
+  const number = /^\+|^-?\.|\.$|e/i.test(cell) && asDouble(cell);
+  if (!number) return [];
   const value = `${column}=cast("${column.replaceAll('"', '""')}" as double)`;
-  const what = "numbers with an exponent, a plus sign or another count of leading zeros";
+  const what = "numbers with an exponent, a plus sign or a bare point";
   return [{ text: formatDecimal(number), settings: [{ option: "expr", value, what }] }];
 }
 

@@ -115,6 +115,7 @@ export type CauseKind =
   | "became_null"
   | "encoding"
   | "day_month_swapped"
+  | "leading_zeros"
   | "other";
 
 /** What some changes of a column have in common. The causes of one column add up to its changed rows. */
@@ -125,8 +126,16 @@ export interface Cause {
   detail: string;
   /** What would accept these changes, as it would be typed. */
   option?: string;
+  /** The same in TOML: the parts of its dotted key, and its value. */
+  setting?: { key: string[]; value: string | true };
+  /** The changes of this column that the option accepted when it was tried on them. */
+  explains?: number;
+  /** What else would pass unseen, if the option loosens the comparison. */
+  hides?: string;
+  /** About how many rows that are equal in this column would differ with the option. */
+  breaks?: number;
   example?: { left: string | null; right: string | null };
-  /** How many changes were looked at, if not all. `rows` is then an estimate. */
+  /** How many changes were looked at, if not all. `rows` and `explains` are then estimates. */
   sampled?: number;
 }
 
@@ -197,6 +206,8 @@ export interface Result extends Breakdown {
   changed_columns: Record<string, number>;
   /** Between two sources. */
   causes?: Cause[];
+  /** In a run over several tables: the parts of the name of the TOML table in which its causes' settings belong. */
+  toml_table?: string[];
   missing_patterns?: MissingPattern[];
   change_patterns?: ChangePatterns;
   /** The first few; `rows` has the counts. */

@@ -27,6 +27,8 @@ export interface Side {
   countStored(signal: AbortSignal): Promise<number> | number | undefined;
   /** Its `expr` and `timezone`, as they would be typed. With any, `table.from` is a query. */
   readonly transformations?: readonly string[];
+  /** The columns that those give. */
+  readonly computed?: readonly string[];
 }
 
 /** A value's own lossless text. */

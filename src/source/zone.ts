@@ -1,7 +1,10 @@
+import { sqlName } from "../../adapters/column-names.js";
 import type { Dialect } from "../../adapters/dialect.js";
 import { at } from "../../adapters/errors.js";
-import type { ColumnType } from "../../adapters/kinds.js";
+import { type Column, type ColumnType, isTextual } from "../../adapters/kinds.js";
 import { allOf, type Sql, sql, text } from "../../adapters/sql.js";
+import { fixedOffset } from "../../conf/zones.js";
+import { textOf } from "./side.js";
 
 const WEEK = 7 * 86_400;
 /** A zone's rules are followed between these years. Before and after, the nearest offset stands. */
@@ -15,17 +18,22 @@ interface Period {
 
 const known = new Map<string, Period[]>();
 
+/** The seconds by which a named zone's clocks are ahead of UTC, at so many seconds since 1970. */
+export function offsetsIn(timeZone: string): (seconds: number) => number {
+  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
+  return (seconds) => {
+    const [, sign, ...parts] = /GMT([+-])(\d\d):(\d\d)(?::(\d\d))?/.exec(format.format(seconds * 1000)) ?? [];
+    const [hours = 0, minutes = 0, rest = 0] = parts.map((part) => Number(part ?? 0));
+    return (sign === "-" ? -1 : 1) * (hours * 3600 + minutes * 60 + rest);
+  };
+}
+
 /**
  * The zone's history, from Node's own tables, so that servers need none and all agree. An hour that the clocks repeat
  * is taken as its second pass, and one that they skip by the offset before it, as PostgreSQL does.
  */
-function periodsOf(timeZone: string): Period[] {
-  const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
-  function offsetAt(seconds: number): number {
-    const [, sign, ...parts] = /GMT([+-])(\d\d):(\d\d)(?::(\d\d))?/.exec(format.format(seconds * 1000)) ?? [];
-    const [hours = 0, minutes = 0, rest = 0] = parts.map((part) => Number(part ?? 0));
-    return (sign === "-" ? -1 : 1) * (hours * 3600 + minutes * 60 + rest);
-  }
+function historyOf(timeZone: string): Period[] {
+  const offsetAt = offsetsIn(timeZone);
   const periods = [{ from: "", offset: offsetAt(FIRST) }];
   for (let low = FIRST; low < LAST; ) {
     const { offset } = at(periods, -1);
@@ -44,6 +52,14 @@ function periodsOf(timeZone: string): Period[] {
   return periods;
 }
 
+/** No engine is given a zone or an offset by name, so none can read its sign the POSIX way. */
+function periodsOf(zone: string): Period[] {
+  const offset = fixedOffset(zone);
+  const periods = known.get(zone) ?? (offset === undefined ? historyOf(zone) : [{ from: "", offset }]);
+  known.set(zone, periods);
+  return periods;
+}
+
 /** A search by halves, since a chain of hundreds of cases would be tried for every row. */
 function byPeriod(zone: string, isBefore: (reading: string) => Sql, result: (offset: number) => Sql): Sql {
   function search(periods: readonly Period[]): Sql {
@@ -51,29 +67,77 @@ function byPeriod(zone: string, isBefore: (reading: string) => Sql, result: (off
     const half = periods.length >> 1;
     return sql`case when ${isBefore(at(periods, half).from)} then ${search(periods.slice(0, half))} else ${search(periods.slice(half))} end`;
   }
-  if (!known.has(zone)) known.set(zone, periodsOf(zone));
-  return search(known.get(zone) ?? []);
+  return search(periodsOf(zone));
 }
 
-/** A timestamp of that zone in UTC. Dates that stand for "never" or "for ever" stay as they are. */
-export function timestampInUtc(dialect: Dialect, value: Sql, type: ColumnType, zone: string): Sql {
-  const isBefore = (reading: string) => sql`${value} < ${dialect.literal(reading, type)}`;
-  const shifted = byPeriod(zone, isBefore, (offset) => dialect.addSeconds(value, -offset));
-  return sql`case when ${isBefore("1753-01-02 00:00:00")} or not ${isBefore("9999-12-30 00:00:00")} then ${value} else ${shifted} end`;
+/** Outside these, a date stands for "never" or "for ever". */
+const [EARLIEST, LATEST] = ["1753-01-02 00:00:00", "9999-12-30 00:00:00"];
+
+/** A timestamp that its engine holds as one, and not as text. */
+export const isNative = ({ kind, spelled }: ColumnType): boolean => kind === "timestamp" && !spelled;
+
+/**
+ * Zoneless timestamps take a zone, and so does text that is set against a timestamp. A date has no time of day, so it
+ * takes only the zone that is given for its own column.
+ */
+export function takesZone(type: ColumnType, against: readonly (ColumnType | undefined)[], isNamed: boolean): boolean {
+  if (type.kind === "timestamp") return !type.zoned;
+  return (isTextual(type) || (isNamed && type.kind === "date")) && against.some((one) => one?.kind === "timestamp");
 }
 
-/** Text that spells a timestamp with no zone, with that zone's offset added. Other text stays as it is. */
-export function textWithOffset(dialect: Dialect, value: Sql, zone: string): Sql {
-  // Readings have their digits in the same places, so every collation orders them alike.
-  const reading = sql`replace(${value}, 'T', ' ')`;
-  const suffix = byPeriod(
-    zone,
-    (from) => sql`${reading} < ${text(from.replace(/:00$/, ""))}`,
-    (offset) => text((offset < 0 ? "-" : "+") + new Date(Math.abs(offset) * 1000).toISOString().slice(11, 19)),
-  );
+const suffixOf = (offset: number) =>
+  (offset < 0 ? "-" : "+") + new Date(Math.abs(offset) * 1000).toISOString().slice(11, 19);
+
+const timestampBefore = (dialect: Dialect, column: Column) => (reading: string) =>
+  sql`${sqlName(column)} < ${dialect.literal(reading, column.type)}`;
+
+// Readings have their digits in the same places, so every collation orders them alike.
+const textBefore = (value: Sql) => (reading: string) =>
+  sql`replace(${value}, 'T', ' ') < ${text(reading.replace(/:00$/, ""))}`;
+
+function isLocalText(value: Sql): Sql {
   const lacks = ["%Z", "%z", "%UTC", "%+%", "%:__%-%", "0%", "9999%"].map(
     (shape) => sql`${value} not like ${text(shape)}`,
   );
-  const isLocal = allOf([sql`${value} like '____-__-_____:__%'`, ...lacks]);
-  return sql`case when ${isLocal} then ${dialect.concat([value, suffix], "")} else ${value} end`;
+  return allOf([sql`${value} like '____-__-_____:__%'`, ...lacks]);
+}
+
+/** A column's text, in which a bare date has gained its midnight. */
+function textWithTime(dialect: Dialect, column: Column): Sql {
+  const value = textOf(dialect, sqlName(column), column.type);
+  return sql`case when ${value} like '____-__-__' then ${dialect.concat([value, text(" 00:00:00")], "")} else ${value} end`;
+}
+
+/** A timestamp of that zone in UTC, or text that spells one with the zone's offset added. Other values stay as they are. */
+export function inZone(dialect: Dialect, column: Column, zone: string, isNamed: boolean): Sql {
+  const stored = sqlName(column);
+  if (isNative(column.type)) {
+    const isBefore = timestampBefore(dialect, column);
+    const shifted = byPeriod(zone, isBefore, (offset) => dialect.addSeconds(stored, -offset));
+    return sql`case when ${isBefore(EARLIEST)} or not ${isBefore(LATEST)} then ${stored} else ${shifted} end`;
+  }
+  const written = textOf(dialect, stored, column.type);
+  const value = isNamed ? textWithTime(dialect, column) : written;
+  const suffix = byPeriod(zone, textBefore(value), (offset) => text(suffixOf(offset)));
+  return sql`case when ${isLocalText(value)} then ${dialect.concat([value, suffix], "")} else ${written} end`;
+}
+
+/** The condition for the values that `inZone` would move, given for their own column. */
+export function isMovedBy(dialect: Dialect, column: Column, zone: string): Sql {
+  const moves = (isBefore: (reading: string) => Sql) =>
+    sql`${byPeriod(zone, isBefore, (offset) => sql`${offset}`)} <> 0`;
+  if (!isNative(column.type)) {
+    const value = textWithTime(dialect, column);
+    return allOf([isLocalText(value), moves(textBefore(value))]);
+  }
+  const isBefore = timestampBefore(dialect, column);
+  return allOf([sql`not ${isBefore(EARLIEST)}`, isBefore(LATEST), moves(isBefore)]);
+}
+
+/** The same as `inZone`, for one value's text. */
+export function readingIn(zone: string, written: string): string {
+  const reading = (written.length === 10 ? `${written} 00:00:00` : written).replace("T", " ");
+  const isLocal = /^\d{4}-\d\d-\d\d \d\d:[\d:.,]+$/.test(reading) && reading >= EARLIEST && reading < LATEST;
+  const period = isLocal && periodsOf(zone).findLast(({ from }) => reading >= from.replace(/:00$/, ""));
+  return period ? reading + suffixOf(period.offset) : written;
 }

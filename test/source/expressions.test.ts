@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { diff, suggestMapping } from "../../src/index.js";
+import { diff, diffMany, suggestMapping } from "../../src/index.js";
 import { ENGINES, useDatabases } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 
@@ -97,6 +97,50 @@ describe.each(["America/New_York", "Australia/Lord_Howe"])("timezone %s", (timez
     const path = folder.write(`${name}.csv`, `id,seen\n${lines.join("\n")}\n99,\n100,2024-01-01 00:00:00-02:00\n`);
     const result = await diff({ sources: [{ path, timezone }, expected], key: "id" });
     expect(result.differences).toMatchObject([{ values: { left: { seen: "2024-01-01 00:00:00-02:00" } } }]);
+  });
+});
+
+describe("zones by column", () => {
+  const utc = "2024-07-01 00:00:00";
+  const query = `select 1 as id, at as east, at as west, at as kept, at - interval '2h' as day from (select timestamptz '${utc}Z' as at) one`;
+  const expected = { database: postgresql.uri, query };
+  const timezone = ["+05:30", "WEST=-08", "kept=UTC", "d%=Europe/Berlin"];
+  const row = ["2024-07-01 05:30:00", "2024-06-30 16:00:00", utc, "2024-07-01"];
+
+  test.each([...ENGINES, "file"] as const)("take offsets, east being +, on %s", async (engine) => {
+    const type = engine === "mysql" ? "datetime" : "timestamp";
+    if (engine !== "file")
+      await databases[engine].run(`create table zoned (id int, east ${type}, west ${type}, kept ${type}, day date);
+        insert into zoned values (1, '${row.join("', '")}')`);
+    const source =
+      engine === "file"
+        ? { path: folder.write("zoned.csv", `id,east,west,kept,day\n1,${row}\n`) }
+        : databases[engine].table("zoned");
+    const result = await diff({ sources: [{ ...source, timezone }, expected], key: "id" });
+    expect(result).toMatchObject({ differences: [], rows: { unchanged: 1 }, warnings: [] });
+    expect(result.settings.loosened).toContain("--1.timezone WEST=-08");
+  });
+
+  test("must name a column, and warn if it takes none", async () => {
+    const zoned = (timezone: string) => diff({ sources: [{ ...expected, timezone }, expected] });
+    await expect(zoned("eats=UTC")).rejects.toThrow('Did you mean "east"');
+    expect((await zoned("east=+01")).warnings.join()).toContain("--1.timezone east=+01 had no effect");
+    await expect(zoned("+25:00")).rejects.toThrow("or an offset");
+  });
+
+  test("a table's zones and expr add to the run's, which apply where their column is", async () => {
+    await postgresql.run(`create schema was; create schema now;
+      create table was.a as select 1 as x, 1 as y, timestamp '2030-01-01 01:00' as s, timestamp '2030-01-01 02:00' as t;
+      create table now.a as select 2 as x, 3 as y, timestamp '2030-01-01' as s, timestamp '2030-01-01' as t;
+      create table was.b as select 1 as id; create table now.b as select 1 as id`);
+    const run = await diffMany({
+      sources: [
+        { ...postgresql.table("was.*"), expr: ["x=x + 1", "y=y + 1"], timezone: "+01:00" },
+        postgresql.table("now.*"),
+      ],
+      tables: { a: { 1: { expr: { y: "y + 2" }, timezone: { t: "+02:00" } } } },
+    });
+    expect(run.tables).toMatchObject([{ result: "same" }, { result: "same" }]);
   });
 });
 

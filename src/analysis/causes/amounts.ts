@@ -1,10 +1,11 @@
 import { at } from "../../../adapters/errors.js";
-import { argument } from "../../../adapters/files/reading.js";
 import { largestGroups } from "../../model/group.js";
 import { abs, add, aligned, type Decimal, formatDecimal, parseDecimal, whole } from "../../model/values/decimal.js";
 import { parseInstant } from "../../model/values/time.js";
 import { counted } from "../../model/words.js";
-import { type Change, type ChangedColumn, type Detector, isSignificant } from "./change.js";
+import { takesZone } from "../../source/zone.js";
+import { type Change, type ChangedColumn, type Detector, isSignificant, type Remedy } from "./change.js";
+import { zoneRemedies } from "./zones.js";
 
 /** A change of a number, or of an instant in seconds. */
 interface Amounts {
@@ -51,41 +52,84 @@ function span(seconds: number): string {
 const isZoneOffset = (seconds: number) =>
   seconds % (HOUR / 4) === 0 && Math.abs(seconds) >= HOUR / 2 && Math.abs(seconds) <= 14 * HOUR;
 
-const tolerance = ({ column }: ChangedColumn, bound: string) =>
-  `--tolerance-abs ${argument(`${column.name}=${bound}`)}`;
+const tolerance = (bound: string, isTime: boolean): Remedy => ({
+  kind: "loosen",
+  option: "toleranceAbs",
+  value: isTime ? `${bound}s` : bound,
+  hides: `any change of up to ${isTime ? span(Number(bound)) : bound} in this column, either way`,
+});
+
+const gapOf = ({ left, right }: Amounts) => formatDecimal(add(right, { ...left, units: -left.units }));
+const isMidnight = (instant: Decimal) => asNumber(instant) % (24 * HOUR) === 0;
+
+/** Times that are off by the offset of a zone, or by its two in summer and winter. A tolerance would only hide that. */
+const zoneShift: Detector = (changes, context) => {
+  const { amounts, isTime } = amountsIn(changes, context);
+  const groups = isTime ? largestGroups(amounts, gapOf) : [];
+  const [gap = 0, next = 0] = groups.map(([shared]) => Number(shared));
+  if (!isZoneOffset(gap)) return undefined;
+  const inTwo = groups.slice(0, 2).flatMap(([, group]) => group);
+  const hasSummer = Math.abs(next - gap) === HOUR && gap * next > 0;
+  const found = hasSummer ? inTwo : at(groups, 0)[1];
+  // Of one midnight, a whole number of hours is better read as a shift than as a rounding.
+  const isLone = context.total === 1 && found.some(({ left, right }) => isMidnight(left) || isMidnight(right));
+  if (!isLone && !isShared(found, amounts.length, context, true)) return undefined;
+  if (
+    hasSummer &&
+    found.length < amounts.length * 0.9 &&
+    !found.every(({ left, right }) => isMidnight(left) || isMidnight(right))
+  )
+    return undefined;
+  const sizes = (hasSummer ? [gap, next] : [gap]).map(Math.abs).sort((a, b) => a - b);
+  const { types } = context.column;
+  const sides = [0, 1].filter((side) => takesZone(at(types, side), types, true));
+  const readings = found.map(({ left, right }) => [asNumber(left), asNumber(right)] as const);
+  return {
+    cause: "constant_offset",
+    changes: changesOf(found),
+    detail: `${context.right} is ${sizes.map(span).join(" or ")} ${gap > 0 ? "later" : "earlier"}`,
+    guess: hasSummer ? "a time zone with summer time?" : "a time zone?",
+    // Where winter time is UTC, only the summer's hour shows.
+    remedies: zoneRemedies(readings, gap, sides, hasSummer || Math.abs(gap) === HOUR),
+  };
+};
 
 export const offset: Detector = (changes, context) => {
   const { amounts, isTime } = amountsIn(changes, context);
-  const groups = largestGroups(amounts, ({ left, right }) => {
-    const exact = formatDecimal(add(right, { ...left, units: -left.units }));
-    return context.column.rule === "float" ? String(Number(Number(exact).toPrecision(7))) : exact;
-  });
-  const [gap = 0, next = 0] = groups.map(([shared]) => Number(shared));
-  const isZone = isTime && isZoneOffset(gap);
-  const hasSummer = isZone && groups.length > 1 && Math.abs(next - gap) === HOUR && gap * next > 0;
-  const found = groups.slice(0, hasSummer ? 2 : 1).flatMap(([, group]) => group);
-  if (!isShared(found, amounts.length, context, isTime) || (hasSummer && found.length < amounts.length * 0.9))
-    return undefined;
-  const common = { cause: "constant_offset", changes: changesOf(found) } as const;
-  const size = at(groups, 0)[0].replace("-", "");
-  if (!isTime) {
-    return {
-      ...common,
-      detail: `${context.right} is ${size} ${gap > 0 ? "more" : "less"}`,
-      option: tolerance(context, size),
-    };
-  }
-  const sizes = (hasSummer ? [gap, next] : [gap]).map(Math.abs).sort((a, b) => a - b);
-  const detail = `${context.right} is ${sizes.map(span).join(" or ")} ${gap > 0 ? "later" : "earlier"}`;
-  const local = context.column.types.findLastIndex(({ zoned }) => !zoned);
-  const isSettable = isZone && local >= 0 && context.column.types.some(({ kind }) => kind === "timestamp");
+  const isFloat = context.column.rule === "float";
+  const [[gap = "0", found = []] = []] = largestGroups(amounts, (one) =>
+    isFloat ? String(Number(Number(gapOf(one)).toPrecision(7))) : gapOf(one),
+  );
+  if (!isShared(found, amounts.length, context, isTime)) return undefined;
+  const [size, isMore] = [gap.replace("-", ""), Number(gap) > 0];
+  const change = isTime
+    ? `${span(Number(size))} ${isMore ? "later" : "earlier"}`
+    : `${size} ${isMore ? "more" : "less"}`;
+  // The gaps between floats are a little off, to either side.
+  const bounds = isFloat ? [size, String(Number((Number(size) * 1.000001).toPrecision(8)))] : [size];
   return {
-    ...common,
-    detail,
-    ...(isZone && { guess: hasSummer ? "a time zone with summer time?" : "a time zone?" }),
-    option: isSettable ? `--${local + 1}.timezone ZONE` : tolerance(context, `${at(sizes, -1)}s`),
+    cause: "constant_offset",
+    changes: changesOf(found),
+    detail: `${context.right} is ${change}`,
+    remedies: isTime && isZoneOffset(Number(gap)) ? [] : bounds.map((bound) => tolerance(bound, isTime)),
   };
 };
+
+/** Times that are all off by the same whole seconds, or by a zone. */
+export const timeShift: Detector = (changes, context) => {
+  const { amounts, isTime } = amountsIn(changes, context);
+  const whole = isTime ? changesOf(amounts.filter((one) => !gapOf(one).includes("."))) : [];
+  return whole.length * 2 > amounts.length ? (zoneShift(changes, context) ?? offset(changes, context)) : undefined;
+};
+
+/** A ratio that is fitted to a few small changes fits them by chance. It must foretell this many digits more than it has. */
+const SPARE_DIGITS = 3;
+
+function isForetelling(ratio: number, found: readonly Amounts[], lastPlace: number): boolean {
+  const gaps = new Map(found.map((one) => [one.change.left, Math.abs(Number(gapOf(one)))]));
+  const foretold = [...gaps.values()].reduce((digits, gap) => digits + Math.max(0, Math.log10(gap / lastPlace)), 0);
+  return foretold >= ratio.toExponential().replace(/e.*|\D/g, "").length + SPARE_DIGITS;
+}
 
 export const factor: Detector = (changes, context) => {
   const { amounts, isTime } = amountsIn(changes, context);
@@ -107,13 +151,19 @@ export const factor: Detector = (changes, context) => {
     .map((ratio) => ({ ratio, found: fitting(ratio).map(({ one }) => one) }))
     .sort((a, b) => b.found.length - a.found.length);
   if (!best || !isShared(best.found, amounts.length, context, false)) return undefined;
-  const { name, types } = context.column;
-  const isComputable = /^\w+$/.test(name) && at(types, 0).kind !== "untyped";
+  if (!isForetelling(best.ratio, best.found, lastPlace)) return undefined;
+  const { ratio } = best;
+  const inverse = Number((1 / ratio).toPrecision(6));
+  const places = Math.round(-Math.log10(lastPlace));
   return {
     cause: "constant_factor",
     changes: changesOf(best.found),
     detail: `${context.right} is ${best.ratio} times ${context.left}`,
-    ...(isComputable && { option: `--1.expr ${argument(`${name}=${name} * ${best.ratio}`)}` }),
+    remedies: [
+      { kind: "factor", side: 0, ratio },
+      { kind: "factor", side: 0, ratio, places },
+      { kind: "factor", side: 1, ratio: inverse },
+    ],
   };
 };
 
@@ -140,6 +190,13 @@ function unitName(unit: Decimal, isTime: boolean): string {
   };
   return names[formatDecimal(unit)] ?? `${formatDecimal(unit)} s`;
 }
+
+const LOWEST_PRECISION: Remedy = {
+  kind: "loosen",
+  option: "precision",
+  value: "lowest",
+  hides: "the digits that one side's type cannot hold, in every column",
+};
 
 export const coarser: Detector = (changes, context) => {
   const { amounts, isTime } = amountsIn(changes, context);
@@ -173,7 +230,7 @@ export const coarser: Detector = (changes, context) => {
     cause: best.way === "rounded" ? "rounded" : "truncated",
     changes: changesOf(best.found),
     detail: `${best.side} is ${best.way} to ${unitName(best.unit, isTime)}`,
-    option: isDeclared ? "--precision lowest" : tolerance(context, formatDecimal(best.unit) + (isTime ? "s" : "")),
+    remedies: [...(isDeclared ? [LOWEST_PRECISION] : []), tolerance(formatDecimal(best.unit), isTime)],
   };
 };
 
@@ -187,6 +244,13 @@ export const narrowedFloat: Detector = (changes, context) => {
     cause: "rounded",
     changes: found,
     detail: `${side ? context.right : context.left} is rounded to a 32-bit float`,
-    option: `--tolerance-rel ${argument(`${context.column.name}=1e-6`)}`,
+    remedies: [
+      {
+        kind: "loosen",
+        option: "toleranceRel",
+        value: "1e-6",
+        hides: "any change of up to a millionth of a value in this column",
+      },
+    ],
   };
 };

@@ -1,3 +1,4 @@
+import type { LooseningOptions } from "../../diff/plan/loosening.js";
 import type { CauseKind } from "../../model/result.js";
 import type { PlannedColumn } from "../../model/shape.js";
 
@@ -5,7 +6,20 @@ import type { PlannedColumn } from "../../model/shape.js";
 export interface Change {
   readonly left: string | null;
   readonly right: string | null;
+  /** The two as the judge got them. */
+  readonly fetched: readonly (string | null)[];
 }
+
+/** An option that may accept some changes. It is suggested only once it has been tried on them. */
+export type Remedy =
+  | {
+      readonly kind: "loosen";
+      readonly option: keyof LooseningOptions;
+      readonly value: string | true;
+      readonly hides: string;
+    }
+  | { readonly kind: "zone"; readonly side: number; readonly zone: string }
+  | { readonly kind: "factor"; readonly side: number; readonly ratio: number; readonly places?: number };
 
 /** The column whose changes are being explained. */
 export interface ChangedColumn {
@@ -23,7 +37,8 @@ export interface Explanation {
   readonly detail: string;
   /** A likely reason, which follows the detail as a question. */
   readonly guess?: string;
-  readonly option?: string;
+  /** Of equally good ones, the first is suggested. */
+  readonly remedies?: readonly Remedy[];
 }
 
 /** Finds what some of the changes have in common. */

@@ -7,11 +7,14 @@ import type { RowDiff } from "../../diff/rows.js";
 import { groupBy } from "../../model/group.js";
 import type { Cause } from "../../model/result.js";
 import { applySteps, printingOn } from "../../model/values/codec.js";
-import { coarser, factor, narrowedFloat, offset } from "./amounts.js";
+import { allFinished } from "../../runtime/link.js";
+import { adviceFor, type Evidence } from "./advice.js";
+import { coarser, factor, narrowedFloat, offset, timeShift } from "./amounts.js";
 import type { Change, ChangedColumn, Explanation } from "./change.js";
 import { TEXT_DETECTORS, truncated } from "./texts.js";
 
-const DETECTORS = [...TEXT_DETECTORS, narrowedFloat, coarser, offset, truncated, factor];
+// A shift of midnights would also pass for their rounding to days, so it is looked for first.
+const DETECTORS = [...TEXT_DETECTORS, narrowedFloat, timeShift, coarser, offset, truncated, factor];
 
 /** Changes looked at in one column, and in all of a wide table's. */
 const [MOST_CHANGES, MOST_IN_ALL, LEAST_CHANGES] = [1000, 10_000, 50];
@@ -37,10 +40,16 @@ export function explain(changes: readonly Change[], context: ChangedColumn): Exp
 const clipped = (value: string | null) =>
   value !== null && value.length > LONGEST_EXAMPLE ? `${[...value].slice(0, LONGEST_EXAMPLE).join("")}…` : value;
 
-function causesOf(changes: readonly Change[], context: ChangedColumn, rows: number): Cause[] {
+async function causesOf(evidence: Evidence, context: ChangedColumn): Promise<Cause[]> {
+  const { plan, diff, index, changes } = evidence;
+  const rows = at(diff.tally.changes, index);
+  const explanations = explain(changes, context);
+  // Masking drops the advice, whose queries would hold amounts.
+  const isMasked = plan.masked.includes(context.column.name);
+  const advice = await allFinished(explanations.map(async (one) => (isMasked ? {} : adviceFor(evidence, one))));
   const isSample = changes.length < rows;
   let [explained, counted] = [0, 0];
-  return explain(changes, context).map(({ cause, changes: own, detail, guess, option }) => {
+  return explanations.map(({ cause, changes: own, detail, guess }, place) => {
     // Rounding the running total keeps the parts adding up to the whole.
     explained += own.length;
     const share = (changes.length === 0 ? rows : Math.round((rows * explained) / changes.length)) - counted;
@@ -52,7 +61,7 @@ function causesOf(changes: readonly Change[], context: ChangedColumn, rows: numb
       cause,
       rows: share,
       detail: `${detail}${isAll ? " in all of them" : ""}${guess ? `: ${guess}` : ""}`,
-      ...(option && { option }),
+      ...advice[place],
       ...(example && { example: { left: clipped(example.left), right: clipped(example.right) } }),
       ...(isSample && { sampled: changes.length }),
     };
@@ -60,7 +69,8 @@ function causesOf(changes: readonly Change[], context: ChangedColumn, rows: numb
 }
 
 /** For each changed column of two sources, what its changes have in common. */
-export async function columnCauses(plan: Plan, { tally, differences }: RowDiff): Promise<Cause[]> {
+export async function columnCauses(plan: Plan, diff: RowDiff): Promise<Cause[]> {
+  const { tally, differences } = diff;
   const changed = [...plan.columns.keys()].filter((index) => at(tally.changes, index) > 0);
   const { verdicts } = differences;
   if (!verdicts || changed.length === 0) return [];
@@ -73,16 +83,18 @@ export async function columnCauses(plan: Plan, { tally, differences }: RowDiff):
     where coalesce(greatest(strlen(cell.l), strlen(cell.r)), 0) <= ${LONGEST_VALUE}
     qualify row_number() over (partition by cell.place order by draw) <= ${most} order by draw`);
   const byColumn = groupBy(fetched, ([place]) => place);
-  return changed
+  const causes = changed
     .sort((a, b) => at(tally.changes, b) - at(tally.changes, a))
-    .flatMap((index) => {
+    .map((index) => {
       const column = at(plan.columns, index);
       const [leftSteps, rightSteps] = [printingOn(column, 0), printingOn(column, 1)];
       const changes = (byColumn.get(String(index)) ?? []).map(([, left = null, right = null]) => ({
         left: applySteps(leftSteps, left),
         right: applySteps(rightSteps, right),
+        fetched: [left, right],
       }));
       const context = { column, left: at(plan.sides, 0).name, right: at(plan.sides, 1).name, total: changes.length };
-      return causesOf(changes, context, at(tally.changes, index));
+      return causesOf({ plan, diff, index, changes }, context);
     });
+  return (await allFinished(causes)).flat();
 }

@@ -1,6 +1,13 @@
 import { largestGroups } from "../../model/group.js";
 import { counted } from "../../model/words.js";
-import { type Change, type ChangedColumn, type Detector, type Explanation, isSignificant } from "./change.js";
+import {
+  type Change,
+  type ChangedColumn,
+  type Detector,
+  type Explanation,
+  isSignificant,
+  type Remedy,
+} from "./change.js";
 
 type Test = (left: string, right: string) => boolean;
 
@@ -64,11 +71,21 @@ const swapped: Detector = (changes, context) => {
   return { cause: "day_month_swapped", changes: found, detail: "day and month are swapped" };
 };
 
+const switchOn = (option: "emptyAsNull" | "trim" | "ignoreCase", what: string): Remedy[] => [
+  { kind: "loosen", option, value: true, hides: `${what} in every text column, keys included` },
+];
+
+const withoutZeros = (code: string) => code.replace(/^0+(?=\d+$)/, "");
+
 /** In order of precedence: a change goes to the first detector that explains it. */
 export const TEXT_DETECTORS: readonly Detector[] = [
   exactPattern(
     ({ left, right }) => !left && !right,
-    () => ({ cause: "null_vs_empty", detail: "NULL on one side, empty text on the other", option: "--empty-as-null" }),
+    () => ({
+      cause: "null_vs_empty",
+      detail: "NULL on one side, empty text on the other",
+      remedies: switchOn("emptyAsNull", "NULL against empty text"),
+    }),
   ),
   exactPattern(
     ({ right }) => right === null,
@@ -76,7 +93,11 @@ export const TEXT_DETECTORS: readonly Detector[] = [
   ),
   exactPattern(
     passes((left, right) => left.trim() === right.trim()),
-    () => ({ cause: "whitespace", detail: "only white space at the ends differs", option: "--trim" }),
+    () => ({
+      cause: "whitespace",
+      detail: "only white space at the ends differs",
+      remedies: switchOn("trim", "white space at the ends"),
+    }),
   ),
   exactPattern(
     passes((left, right) => left.replace(/\s+/g, " ").trim() === right.replace(/\s+/g, " ").trim()),
@@ -84,7 +105,11 @@ export const TEXT_DETECTORS: readonly Detector[] = [
   ),
   exactPattern(
     passes((left, right) => left.toLowerCase() === right.toLowerCase()),
-    () => ({ cause: "letter_case", detail: "only letter case differs", option: "--ignore-case" }),
+    () => ({
+      cause: "letter_case",
+      detail: "only letter case differs",
+      remedies: switchOn("ignoreCase", "letter case"),
+    }),
   ),
   exactPattern(passes(eitherWay(isMisread)), () => ({
     cause: "encoding",
@@ -98,6 +123,11 @@ export const TEXT_DETECTORS: readonly Detector[] = [
   exactPattern(
     passes((left, right) => withoutAccents(left) === withoutAccents(right)),
     () => ({ cause: "encoding", detail: "only accents, or their Unicode form, differ" }),
+  ),
+  // A code that lost its zeros is damaged, so no option is offered.
+  exactPattern(
+    passes((left, right) => withoutZeros(left) === withoutZeros(right)),
+    () => ({ cause: "leading_zeros", detail: "only leading zeros differ", guess: "a code stored as a number?" }),
   ),
   swapped,
 ];

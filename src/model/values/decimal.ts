@@ -66,3 +66,10 @@ export function exactValue(double: number): Decimal {
   for (; !Number.isInteger(scaled); halvings++) scaled *= 2;
   return { units: BigInt(scaled) * 5n ** BigInt(halvings), exponent: -halvings };
 }
+
+/** To so many places, a tie away from zero, as SQL's ROUND does for decimals. */
+export function rounded(value: Decimal, places: number): Decimal {
+  const [units, step] = aligned(value, { units: 1n, exponent: -places }).units;
+  const size = (abs(units) * 2n + step) / (step * 2n);
+  return { units: units < 0n ? -size : size, exponent: -places };
+}

@@ -13,10 +13,21 @@ export function causesIn({ causes = [] }: Result, column: string): Cause[] {
   return own.some(({ cause }) => cause !== "other") ? own : [];
 }
 
-export function causeText({ detail, option, sampled }: Cause): string {
-  const basis = sampled === undefined ? "" : ` (in a sample of ${number(sampled)})`;
-  return `${detail}${basis}${option ? ` · ${option}` : ""}`;
+/** What a cause's option did when it was tried, and what it costs. Earlier releases did not try it. */
+export function adviceText({ explains, sampled, hides, breaks }: Cause): string {
+  const parts = [
+    explains !== undefined && `explains ${sampled === undefined ? "" : "about "}${counted(explains, "row")}`,
+    breaks && `makes about ${counted(breaks, "equal row")} differ`,
+    hides && `hides ${hides}`,
+  ];
+  return parts.filter(Boolean).join("; ");
 }
+
+export const findingText = ({ detail, sampled }: Cause): string =>
+  sampled === undefined ? detail : `${detail} (in a sample of ${number(sampled)})`;
+
+export const causeText = (cause: Cause): string =>
+  [findingText(cause), cause.option, adviceText(cause)].filter(Boolean).join(" · ");
 
 function missingText({ sources }: Result, { kind, pattern, column, rows, from, to, sampled }: MissingPattern): string {
   const [own, other] = kind === "removed" ? [at(sources, 0), at(sources, 1)] : [at(sources, 1), at(sources, 0)];

@@ -10,7 +10,12 @@ import type { NamedRequest } from "../resume/comparer.js";
 const LEAST_TABLES_AT_ONCE = 6;
 
 /** A comparison to make, or the entry of a table that is known to need none. */
-export type Job = NamedRequest | Uncompared;
+export type Job = PlacedRequest | Uncompared;
+
+interface PlacedRequest extends NamedRequest {
+  /** As in `Result`. */
+  readonly tomlTable?: string[];
+}
 
 export interface RunReportInput extends ReportInput {
   readonly result: RunResult;
@@ -39,7 +44,7 @@ export async function compareMany(
   const peers = jobs.flatMap((job) => ("request" in job ? job.request : []));
   let done = 0;
 
-  async function settle(job: NamedRequest): Promise<{ table: TableResult; outcome?: Outcome }> {
+  async function settle(job: PlacedRequest): Promise<{ table: TableResult; outcome?: Outcome }> {
     const { name } = job;
     try {
       runtime.signal.throwIfAborted();
@@ -47,11 +52,16 @@ export async function compareMany(
       const found = await compareOne(
         job.request.options.structure ? { name, request: { ...job.request, peers } } : job,
       );
+      const named = (result: Result) => ({
+        ...result,
+        name,
+        ...(job.tomlTable && result.causes?.some(({ setting }) => setting) && { toml_table: job.tomlTable }),
+      });
       if (!("plan" in found))
         return {
-          table: "rows" in found ? { ...found, name } : decideUncompared({ ...found, name }, job.request.options),
+          table: "rows" in found ? named(found) : decideUncompared({ ...found, name }, job.request.options),
         };
-      const table = { ...found.result, name };
+      const table = named(found.result);
       return { table, outcome: { ...found, result: table } };
     } catch (error) {
       return { table: failedTable(runtime, name, error) };

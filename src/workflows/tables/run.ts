@@ -3,6 +3,7 @@ import { didYouMean } from "../../../adapters/names.js";
 import { checkCombination } from "../../../conf/combinations.js";
 import { parseRequest, type Request, type RunOptions, type Settings } from "../../../conf/request.js";
 import { hasPattern, type Run, sheetPatternOf } from "../../../conf/tables.js";
+import { zonesIn } from "../../../conf/zones.js";
 import type { RunResult } from "../../model/result.js";
 import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -16,10 +17,11 @@ import { pairTables } from "./pair.js";
 import { withViewFindings } from "./views.js";
 
 /** A misspelled `--mask` would show what it was meant to hide, so such names are looked up before any scan. */
-async function refuseUnknownColumns(runtime: Runtime, options: RunOptions, jobs: readonly Job[]): Promise<void> {
+async function refuseUnknownColumns(runtime: Runtime, run: Request, jobs: readonly Job[]): Promise<void> {
   const sources = jobs.flatMap((job) => ("request" in job ? job.request.sources : []));
   const seen = new Set<string>();
-  let names = namedColumns(options);
+  const zoned = run.sources.flatMap(({ options }) => zonesIn(options.timezone).flatMap(([column]) => column ?? []));
+  let names = [...namedColumns(run.options), ...zoned];
   // A catalog is cheaper to read than a file.
   for (const source of sources.toSorted((a, b) => Number("file" in a) - Number("file" in b))) {
     if (names.length === 0) return;
@@ -35,16 +37,25 @@ async function refuseUnknownColumns(runtime: Runtime, options: RunOptions, jobs:
   });
 }
 
-async function jobsOfRun(runtime: Runtime, { name, settings }: Run, request: Request, views: string[]): Promise<Job[]> {
-  if (name !== undefined && !hasPattern(request)) return [{ name, request }];
+async function jobsOfRun(
+  runtime: Runtime,
+  { name, title, settings }: Run,
+  request: Request,
+  views: string[],
+): Promise<Job[]> {
+  if (name !== undefined && !hasPattern(request)) return [{ name, request, tomlTable: ["run", name] }];
   checkCombination({ options: request.options, isPattern: true });
   const { jobs: paired, views: leftOut } = request.sources.some(sheetPatternOf)
     ? { jobs: await (await import("./sheets.js")).pairSheets(runtime, settings), views: [] }
     : await pairTables(runtime, settings);
   const jobs = await withViewFindings(runtime, request, paired);
   views.push(...leftOut);
-  await refuseUnknownColumns(runtime, request.options, jobs);
-  return name === undefined ? jobs : jobs.map((job) => ({ ...job, name: `${name}/${job.name}` }));
+  await refuseUnknownColumns(runtime, request, jobs);
+  return jobs.map((job) => ({
+    ...job,
+    name: name === undefined ? job.name : `${name}/${job.name}`,
+    ...("request" in job && { tomlTable: ["run", name ?? title ?? "default", "tables", job.name] }),
+  }));
 }
 
 /** Every table of these runs. Among several runs, one whose tables cannot be listed is a failed entry. `views` gains those left out. */

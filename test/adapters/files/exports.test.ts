@@ -42,7 +42,7 @@ describe("the option that a hint names makes the files the same", () => {
     ["--2.units '$' --2.thousands ',' --2.accounting", column("5", "6", "-1234.5"), column("$5", "$6", "($1,234.50)")],
     ["--2.accounting", column("-12"), column("12.00-")],
     ["--2.percent --2.accounting", column("0.12", "0.005", "-12.345", "7"), column("12 %", "0.5%", "−1234.5%", "7")],
-    [`--2.expr 'v=cast("v" as double)'`, column("1234.5", "7"), column("1.2345E+03", "007")],
+    [`--2.expr 'v=cast("v" as double)'`, column("1234.5", "7"), column("1.2345E+03", "+7")],
     ["--2.units '%'", column("12"), column("12 %")],
     ["--2.decimal ',' --2.thousands space --2.units '€'", column("1234.5"), column("1\u00A0234,50 €")],
     ["--2.thousands ','", column("1234"), column("1,234")],

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { headline, headlineOf } from "../../../model/headline.js";
 import { type Result, type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
 import { VERSION } from "../../../model/version.js";
+import { ACCEPTING, acceptingToml, commonCauses } from "../common-causes.js";
 import type { Report } from "../report.js";
 import { tableSection, VERDICTS } from "../sections.js";
 import { downstreamOf, inReportOrder } from "../words.js";
@@ -39,12 +40,15 @@ function runHtml(run: RunResult): Content {
     if (column === 1 && table) return badge(table.result);
     return column === 0 && hasDetail(table) ? html`<a href="#table-${row}">${content}</a>` : content;
   });
+  const [causes, toml] = [commonCauses(run), acceptingToml(run)];
   const isOpen = (table: TableResult) => troubled.length <= MOST_OPEN && troubled.includes(table);
   return [
     gapsCard(run, 2),
     overview,
     structureHtml(run),
     tables.map((table, index) => hasDetail(table) && tableDetail(table, index, isOpen(table))),
+    causes.rows.length > 0 && tableCard(2, causes),
+    toml && html`<p>${ACCEPTING}</p><pre>${toml.split("\n").map((line) => html`${line}\n`)}</pre>`,
   ];
 }
 

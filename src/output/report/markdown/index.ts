@@ -3,6 +3,7 @@ import { type Result, type RunResult, type TableResult, wasCompared } from "../.
 import { counted } from "../../../model/words.js";
 import { breakdownSections, pathSection } from "../breakdown.js";
 import { remarksOn } from "../causes.js";
+import { ACCEPTING, acceptingToml, commonCauses } from "../common-causes.js";
 import { alertSection, categorySection, sanitySection, statisticsSection } from "../drift.js";
 import { around } from "../escape.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
@@ -173,6 +174,14 @@ function overviewOf(run: RunResult, most: number): string {
   );
 }
 
+/** Every line of the TOML starts with a key, `#` or `[`, so none can close its fence. It is given whole or not at all. */
+function causesOf(run: RunResult, most: number): string {
+  const [causes, toml] = [commonCauses(run), acceptingToml(run)];
+  if (causes.rows.length === 0) return "";
+  const fenced = toml.split("\n").length <= most ? `\`\`\`toml\n${toml}\n\`\`\`` : "*It is left out to fit a comment.*";
+  return folded(causes.title, blocks(table(causes, most), toml && blocks(ACCEPTING, fenced)));
+}
+
 function runMarkdown(run: RunResult): string {
   const detailed = run.tables.filter(hasDetail);
   const record = recordOf(run);
@@ -180,7 +189,8 @@ function runMarkdown(run: RunResult): string {
     titleOf(run),
     fitted((COMMENT_BYTES - size(record)) / (detailed.length > 0 ? 2 : 1.1), (most) => overviewOf(run, most)),
   );
-  let room = COMMENT_BYTES - FOLD_BYTES - size(lead) - size(record);
+  const causes = fitted(COMMENT_BYTES / 5, (most) => causesOf(run, most));
+  let room = COMMENT_BYTES - FOLD_BYTES - size(blocks(lead, causes, record));
   // The worst get room first, wherever they stand in the report.
   const drawn = new Map<TableResult, string>();
   for (const entry of worstFirst(detailed)) {
@@ -196,6 +206,7 @@ function runMarkdown(run: RunResult): string {
     lead,
     drawn.size > MOST_FOLDS ? folded(`The detail of ${counted(drawn.size, nounOf(run))}`, details) : details,
     leftOut > 0 && `*The detail of ${counted(leftOut, nounOf(run))} is left out to fit a comment.*`,
+    causes,
     record,
   );
 }

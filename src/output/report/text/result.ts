@@ -4,7 +4,7 @@ import type { Cause, Result, RunResult } from "../../../model/result.js";
 import { differingRows } from "../../../model/result.js";
 import { counted, inWords, number } from "../../../model/words.js";
 import { breakdownSections, pathSection } from "../breakdown.js";
-import { causesIn, causeText, remarksOn } from "../causes.js";
+import { adviceText, causesIn, findingText, remarksOn } from "../causes.js";
 import { quotedIfUnclear, visible } from "../escape.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
 import { mostChangedFirst, reusedText, rowCounts, schemaPhrases } from "../sections.js";
@@ -55,17 +55,26 @@ function schemaLines(result: Result, style: Style): string[] {
 }
 
 function columnLines(result: Result, style: Style): string[] {
-  const lines = mostChangedFirst(result).flatMap(([column, count]): Cell[][] => {
+  const rows = mostChangedFirst(result).flatMap(([column, count]): { cells: Cell[]; advised?: Cause }[] => {
     const causes = causesIn(result, column);
-    if (causes.length === 0) return [[column, counted(count, "row")]];
-    return causes.flatMap((cause, index) => [
-      [index === 0 ? column : "", counted(cause.rows, "row"), causeText(cause)],
-      ...(cause.example && cause.cause !== "other"
-        ? [["", "", { text: exampleText(cause.example), paint: style.dim }]]
-        : []),
-    ]);
+    if (causes.length === 0) return [{ cells: [column, counted(count, "row")] }];
+    return causes.flatMap((cause, index) => {
+      const lines: Cell[][] = [[index === 0 ? column : "", counted(cause.rows, "row"), findingText(cause)]];
+      if (cause.example && cause.cause !== "other")
+        lines.push(["", "", { text: exampleText(cause.example), paint: style.dim }]);
+      return lines.map((cells) => ({ cells, advised: cells === lines.at(-1) ? cause : undefined }));
+    });
   });
-  return style.table(lines, [1]);
+  // An option is to be copied, so it has a line of its own, which is never cut to fit the screen.
+  const adviceLines = (cause?: Cause) =>
+    cause?.option
+      ? [`    ${visible(cause.option)}`, ...(adviceText(cause) ? [style.dim(`      ${adviceText(cause)}`)] : [])]
+      : [];
+  const drawn = style.table(
+    rows.map(({ cells }) => cells),
+    [1],
+  );
+  return drawn.flatMap((line, index) => [line, ...adviceLines(rows[index]?.advised)]);
 }
 
 function exampleText({ left, right }: NonNullable<Cause["example"]>): string {

@@ -1,5 +1,6 @@
 import { type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
 import { number } from "../../../model/words.js";
+import { ACCEPTING, acceptingToml, commonCauses } from "../common-causes.js";
 import { projectNotes } from "../dbt.js";
 import { visible } from "../escape.js";
 import { ROW_KINDS, tableNotes, tableSection } from "../sections.js";
@@ -11,6 +12,15 @@ import type { Style } from "./style.js";
 
 const downstreamLines = (table: TableResult, style: Style) =>
   downstreamOf(table).map(([label, names]) => `${style.bold(`${label}:`)} ${visible(names)}`);
+
+function causeLines(run: RunResult, style: Style): string[] {
+  const { title, rows, figures } = commonCauses(run);
+  const toml = acceptingToml(run);
+  return [
+    ...style.section(title, style.table(rows, figures)),
+    ...style.section(ACCEPTING, toml ? toml.split("\n") : []),
+  ];
+}
 
 /** Several comparisons: a table of tables, then the detail of those that differ or failed. */
 export function runLines(run: RunResult, style: Style): string[] {
@@ -54,5 +64,6 @@ export function runLines(run: RunResult, style: Style): string[] {
     ...structureLines(run, style),
     ...gapSection(run, style),
     ...details,
+    ...causeLines(run, style),
   ];
 }
