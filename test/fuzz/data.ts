@@ -36,6 +36,8 @@ export interface Side {
   order: number[];
   /** A column that no other side has. */
   extra?: string;
+  /** Its names pair only with `--match-names loose`. */
+  hasLooseNames?: boolean;
   index?: "primary key" | "index";
   /** The source's options. */
   options: Record<string, unknown>;

@@ -92,6 +92,13 @@ const OPTIONS: Record<string, Option> = {
       question.key = [];
     },
   },
+  "key by the second side's names": {
+    chance: 0.3,
+    apply({ options, question, data }) {
+      if (options.key && data.sides.every(hasColumns))
+        options.key = question.key.map((place) => data.sides[1].fields[place].name);
+    },
+  },
   "key from the catalog": {
     chance: 0.4,
     apply({ options, data }) {
@@ -329,6 +336,7 @@ export function makeRun(data: Data, random: Random): Run {
     options: {
       ...(key.length > 0 && { key: key.map((place) => columns[place].name) }),
       ...(renamed >= 0 && { map: [`${columns[renamed].name}=renamed`] }),
+      ...(sides.some(({ hasLooseNames }) => hasLooseNames) && { matchNames: "loose" }),
       samples: data.isLarge ? 20 : 100_000,
     },
     sideOptions: sides.map(({ options }) => ({ ...options })),

@@ -37,7 +37,7 @@ function isUnique({ rows }: Side, { columns }: Data): boolean {
   return !keys.some((key) => key.includes(null)) && new Set(keys.map((key) => key.join("\0"))).size === keys.length;
 }
 
-const ZONES = { "Asia/Kolkata": 5.5 * 3600, "Etc/GMT+8": -8 * 3600 };
+const ZONES = { "Asia/Kolkata": 5.5 * 3600, "Etc/GMT+8": -8 * 3600, "+05:45": 5.75 * 3600, "-03": -3 * 3600 };
 
 const DATE_FORMATS = [
   ["DD/MM/YYYY", "DD/MM/YYYY HH:mm:ss"],
@@ -59,6 +59,16 @@ export const SIDE_TRAITS: Record<string, SideTrait> = {
     fits: (side, { columns }) => side.name !== "left" && !hasTwins(columns),
     apply({ fields }) {
       for (const field of fields) field.name = field.name.toUpperCase();
+    },
+  },
+  "names in another style": {
+    chance: 0.1,
+    fits: (side, { columns }) => side.name !== "left" && !hasTwins(columns),
+    apply(side, _, random) {
+      const mark = random.pick(["_", "-", " "]);
+      for (const field of side.fields)
+        field.name = field.name.replaceAll("_", "").replace(/^\w(?=\w+$)/, (first) => first.toUpperCase() + mark);
+      side.hasLooseNames = true;
     },
   },
   "a renamed column": {
@@ -134,12 +144,16 @@ export const SIDE_TRAITS: Record<string, SideTrait> = {
       (isDeclared(side) || isDelimited(side)) &&
       side.fields.every(({ kind }, place) => kind !== "timestamp" || isTyped(data, place)),
     apply(side, _, random) {
-      const [zone, offset] = random.pick(Object.entries(ZONES));
-      side.options.timezone = zone;
+      const ofSide = random.pick(Object.entries(ZONES));
+      const zones = [ofSide[0]];
       for (const field of side.fields.filter(({ kind }) => kind === "timestamp")) {
+        const isOwn = /^[\w -]+$/.test(field.name) && random.chance(0.5);
+        const [zone, offset] = isOwn ? random.pick(Object.entries(ZONES)) : ofSide;
+        if (isOwn) zones.unshift(`${field.name}=${zone}`);
         field.writers.push((value) => later(value, offset));
         field.isComputed = true;
       }
+      side.options.timezone = zones;
     },
   },
   "date format": {

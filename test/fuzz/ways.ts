@@ -6,6 +6,7 @@ import { secondRun } from "./incremental.js";
 import type { Run } from "./options.js";
 import { tryPaths } from "./paths.js";
 import type { Random } from "./random.js";
+import { inShards } from "./shards.js";
 import { hasTwins } from "./side-traits.js";
 import { duckdb } from "./stores/duckdb.js";
 
@@ -107,6 +108,7 @@ export const WAYS: Way[] = [
       }
     },
   },
+  { name: "shards", weight: 10, go: inShards },
   { name: "incremental", weight: 12, go: secondRun },
   {
     name: "history",
