@@ -24,6 +24,9 @@ const namesOf = (
   join pg_attribute on attrelid = ${table} and attnum = number order by place)`;
 const ruleOf = (code: Sql) =>
   sql`case ${code} when 'c' then 'CASCADE' when 'n' then 'SET NULL' when 'd' then 'SET DEFAULT' end`;
+/** Before release 15, an UPDATE that moves a parent to another partition sets off the rule for DELETE. */
+const MOVING_RULE = sql`case when current_setting('server_version_num')::int < 150000
+  and confrelid in (select partrelid from pg_partitioned_table) then ${ruleOf(sql`confdeltype`)} end`;
 /** The numbers of the columns in an index's expression. */
 const readBy = (expression: Sql) =>
   sql`array(select (regexp_matches(${expression}::text, ':varattno ([0-9]+)', 'g'))[1]::int2)`;
@@ -50,7 +53,7 @@ const constraints = (path: readonly string[]) => sql`${tree(path)},
     from pg_constraint k where contype = 'f' and not (condeferrable and confdeltype = 'a' and confupdtype = 'a'))
   select conname as name, ${pathOf(sql`conrelid`)} as child, ${namesOf(sql`conrelid`, sql`conkey`)} as columns,
     ${pathOf(sql`confrelid`)} as parent, ${namesOf(sql`confrelid`, sql`confkey`)} as "parentColumns",
-    ${ruleOf(sql`confdeltype`)} as "onDelete", ${ruleOf(sql`confupdtype`)} as "onUpdate", is_from as "isFrom", is_to as "isTo",
+    ${ruleOf(sql`confdeltype`)} as "onDelete", coalesce(${ruleOf(sql`confupdtype`)}, ${MOVING_RULE}) as "onUpdate", is_from as "isFrom", is_to as "isTo",
     copy_of <> '0' as "isCopy", confrelid in (select id from tree where is_behind_view) as "isBehindView",
     pg_get_constraintdef(id) as definition, obj_description(id, 'pg_constraint') as comment
   from keys where (is_from or is_to) and copy_of not in (select id::text from keys where is_from or is_to) order by id`;

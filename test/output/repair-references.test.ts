@@ -170,3 +170,14 @@ test("DuckDB gets a label with a control character, and cannot be given such a n
   expect([code.includes("\u001b"), await rows("e")]).toEqual([false, "1,\u001b"]);
   await expect(script({ n: "\u001b 1" }, { noKey: true })).rejects.toThrow("holds a control character");
 });
+
+test("DuckDB is refused a parent that goes with its children, a circle and a trigger", async () => {
+  const { script, run } = await given(
+    duckdb,
+    `${family("")}; create table @t (id int primary key, up int references @t (id)); create table @log (id int)`,
+  );
+  await expect(script({ p: "id,name 1,a 3,c", c: "id,p 10,1 11,1" })).rejects.toThrow("in the same transaction");
+  await expect(script({ t: "id,up 1,2 2,1" })).rejects.toThrow("no order of the rows satisfies the foreign key");
+  await run("create trigger @noted after insert on @t for each statement insert into @log values (1)");
+  await expect(script({ t: "id,up 1," })).rejects.toThrow(/each INSERT would fire the trigger \w+noted/);
+});

@@ -198,6 +198,22 @@ export function describeRepair(client: Client): void {
       });
     }
 
+    if (engine === "mariadb") {
+      thorough("stores its own types, and finds rows by them", async () => {
+        const columns =
+          "(id int primary key, u uuid, a inet6, j json, f float, d double, b bit(3), t time(3), y year, e set('x', 'y'))";
+        const values = [
+          `'123e4567-e89b-12d3-a456-426655440000', '::1', '{"b": 1.50,  "a": []}', 0.1, 1e300, 5, '-838:00:00.5', 2155, 'x,y'`,
+          `'00000000-0000-0000-0000-000000000000', '::ffff:1.2.3.4', '"é"', -3e38, 1 / 3e0, 0, '00:00:00', 0, ''`,
+        ];
+        const filled = (table: string, shift: number) =>
+          `create table @${table} ${columns}; insert into @${table} values ${values.map((row, id) => `(${id + shift}, ${row})`)}`;
+        const { between } = await given(`${filled("from", 0)}; ${filled("keyed", 1)}; ${filled("bare", 1)}`);
+        expect(await between("from", "keyed", {})).toEqual(["", "same"]);
+        expect(await between("from", "bare", { noKey: true })).toEqual(["", "same"]);
+      });
+    }
+
     if (engine === "postgresql") {
       test("suspends triggers and rules, names them and puts them back", async () => {
         const { mend, run, rows } = await given(`${ROWS}; create table @log (n integer);

@@ -136,12 +136,12 @@ test("a CSV file mends a table, whose own timestamps and generated keys do not g
 
 test("nothing is run, and rows outside a filter are left alone", async () => {
   await postgresql.run(`create table one (id int, tenant int, v text); create table two (like one);
-    insert into one values (1, 1, 'new'); insert into two values (1, 1, 'old'), (1, 2, 'other')`);
+    insert into one values (1, 1, 'new'), (2, 1, 'new'); insert into two values (1, 1, 'old'), (1, 2, 'other')`);
   const options = { sources: [postgresql.table("one"), postgresql.table("two")], key: "id", where: "tenant = 1" };
   await scriptFor(options);
   expect(await postgresql.run("select v from two order by tenant")).toEqual([["old"], ["other"]]);
   await expectMended(postgresql, options);
-  expect(await postgresql.run("select v from two order by tenant")).toEqual([["new"], ["other"]]);
+  expect(await postgresql.run("select v from two order by tenant")).toEqual([["new"], ["new"], ["other"]]);
 });
 
 test("the tables of a run are mended in one transaction", async () => {

@@ -21,19 +21,18 @@ class Key {
   readonly values = { gone: new Set<string>(), made: new Set<string>(), left: new Set<string>() };
   /** Conditions for the children that may end with no parent. Any may, where this is absent. */
   doubted: Set<string> | undefined = new Set();
+  /** Whether rows can be told apart by their values. Otherwise an event is for the whole table. */
+  readonly isCompared: boolean;
 
   constructor(
     readonly reference: Reference,
     readonly id: number,
     readonly parents: readonly MendedTable[],
     readonly children: readonly MendedTable[],
-  ) {}
-
-  /** Whether rows can be told apart by their values. Otherwise an event is for the whole table. */
-  get isCompared(): boolean {
-    const { columns, parentColumns } = this.reference;
+  ) {
+    const { columns, parentColumns } = reference;
     const has = (names: readonly string[]) => (table: MendedTable) => table.cellsOf(names).length === names.length;
-    return this.parents.every(has(parentColumns)) && this.children.every(has(columns));
+    this.isCompared = parents.every(has(parentColumns)) && children.every(has(columns));
   }
 
   meet(what: "gone" | "made" | "left"): boolean {
@@ -81,8 +80,10 @@ export class ForeignKeys {
     return this.areChecked && !this.#suspended.has(reference);
   }
 
-  isParent(table: MendedTable): boolean {
-    return this.#keys.some(({ parents }) => parents.includes(table));
+  /** Whether a table's deletes may have to wait, or its inserts be waited for. */
+  orders(table: MendedTable): boolean {
+    const isMixed = table.verbs.length > 1;
+    return this.#keys.some(({ parents, children }) => parents.includes(table) && (isMixed || children.length > 0));
   }
 
   /** The keys that hold or refer to a column. */
@@ -99,6 +100,7 @@ export class ForeignKeys {
   link(step: Step): void {
     for (const key of this.#keys) {
       const { reference: constraint, parents, children } = key;
+      if (!parents.includes(step.table) && !children.includes(step.table)) continue;
       const each = (names: readonly string[], visit: (side: number, value: string, cells: Cells[]) => void) => {
         const cells = step.table.cellsOf(names);
         for (const side of touches(step, names) ? [OLD, NEW] : []) {

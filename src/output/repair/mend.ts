@@ -52,13 +52,13 @@ async function writeRows(tables: readonly MendedTable[], keys: ForeignKeys, draf
 
   const held: Step[] = [];
   for (const table of tables) {
-    const isParent = keys.isParent(table);
+    const isOrdered = keys.orders(table);
     for await (const batch of table.outcome.differences.all("fetched")) {
       for (const difference of batch) {
         const step = stepFor(table, difference);
         keys.link(step);
         const isLinked = step.needs.length + step.gives.length > 0;
-        if (difference.kind === "changed" ? isLinked : isParent) held.push(step);
+        if (difference.kind === "changed" ? isLinked : isOrdered) held.push(step);
         else await write(VERBS[difference.kind], step);
       }
       await table.prove();
@@ -66,7 +66,7 @@ async function writeRows(tables: readonly MendedTable[], keys: ForeignKeys, draf
   }
   keys.settle();
   const parking = new Parking(held, keys);
-  // A key that is suspended after some rows were guarded against its actions needs those guards no more.
+  // Writing waits until it is known which keys are suspended, since those need no guards.
   const turns: (() => Promise<void>)[] = [];
   for (const { step, parks } of ordered(held, (reference) => keys.suspend(reference))) {
     const parked = parking.of(step);
