@@ -67,13 +67,19 @@ function targetsByName(keys: readonly { member: Member; key: ForeignKey }[], { s
 /** A foreign key's target goes by the comparison of the run that it is in, whatever each side calls it. */
 async function findTargets(members: readonly Member[], plan: Plan, request: Request, open: Open) {
   const databases = request.sources.map(databaseOf);
-  const peers = (request.peers ?? []).filter(({ sources }) => isDeepStrictEqual(sources.map(databaseOf), databases));
+  const holding = (place: number, table: string) =>
+    (request.peers ?? []).filter(
+      ({ sources }) =>
+        sources.length === databases.length &&
+        mayBe(at(sources, place), table) &&
+        isDeepStrictEqual(sources.map(databaseOf), databases),
+    );
   const opened = new Map<Request, Paired | undefined>();
   const keys = members.flatMap((member) => member.structure.foreignKeys.map((key) => ({ member, key })));
   const targets = new Map(targetsByName(keys, request));
   for (const { member, key } of keys) {
     let target = targetIn(plan, member.place, key);
-    for (const peer of peers.filter(({ sources }) => mayBe(at(sources, member.place), at(key.target, -1)))) {
+    for (const peer of holding(member.place, at(key.target, -1))) {
       if (!target && !opened.has(peer)) opened.set(peer, await pairedBy(open, peer));
       target ??= targetIn(opened.get(peer), member.place, key);
     }
