@@ -1,4 +1,5 @@
 import type { Adapter } from "./contract.js";
+import { requireInstalled } from "./optional.js";
 
 /** The engines that come with datadiff. `datadiff formats` and the table in `docs/engines.md` are made from this. */
 export const BUILT_IN: readonly Adapter[] = [
@@ -86,7 +87,10 @@ export const BUILT_IN: readonly Adapter[] = [
     uri: "bigquery://PROJECT/DATASET",
     tested: "stand-in",
     testedOn: "Google's SDK against a local front, with the SQL run in Google's reference engine",
-    load: async () => (await import("./bigquery/connection.js")).connect,
+    load: async () => {
+      requireInstalled("BigQuery", "@google-cloud/bigquery", "google-auth-library");
+      return (await import("./bigquery/connection.js")).connect;
+    },
   },
   {
     engine: "snowflake",
@@ -94,7 +98,10 @@ export const BUILT_IN: readonly Adapter[] = [
     uri: "snowflake://USER:PASSWORD@ACCOUNT/DATABASE/SCHEMA?warehouse=NAME",
     tested: "stand-in",
     testedOn: "Snowflake's SDK against a local front; the SQL has not run on Snowflake",
-    load: async () => (await import("./snowflake/connection.js")).connect,
+    load: async () => {
+      requireInstalled("Snowflake", "snowflake-sdk");
+      return (await import("./snowflake/connection.js")).connect;
+    },
   },
   {
     engine: "redshift",

@@ -8,21 +8,39 @@ export type OptionalDriver = keyof typeof manifest.peerDependencies;
 // Unlike `import`, this also looks in NODE_PATH, so drivers may be kept apart from datadiff.
 const requireDriver = createRequire(import.meta.url);
 
-/** Installs the newest release of the line that datadiff is tested with. */
-export const installCommand = (driver: OptionalDriver): string =>
-  `npm install ${driver}@${/(0\.)?\d+/.exec(manifest.peerDependencies[driver])?.[0]}`;
+/** A lean install also lacks some of the dependencies: the cloud SDKs. */
+export type Package = OptionalDriver | keyof typeof manifest.dependencies;
+
+const RANGES = { ...manifest.dependencies, ...manifest.peerDependencies };
+
+/** The newest release of the line that datadiff is tested with. */
+const releaseOf = (name: Package) => `${name}@${/(?<=~)\d+\.\d+|(0\.)?\d+/.exec(RANGES[name])?.[0]}`;
+
+export const installCommand = (...names: Package[]): string => `npm install ${names.map(releaseOf).join(" ")}`;
+
+function isMissing(name: Package): boolean {
+  try {
+    return !requireDriver.resolve(name);
+  } catch {
+    return true;
+  }
+}
+
+/** Throws `MISSING_DRIVER` with one command that installs whichever of these packages are missing. */
+export function requireInstalled(title: string, ...names: Package[]): void {
+  const missing = names.filter(isMissing);
+  if (missing.length === 0) return;
+  const [noun, verb] = missing.length > 1 ? ["packages", "are"] : ["package", "is"];
+  throw new DiffError("MISSING_DRIVER", {
+    problem: `${title} needs the ${noun} ${missing.join(" and ")}, which ${verb} not installed.`,
+    remedy: `Run: ${installCommand(...missing)}\nAdd --global if datadiff was installed that way.`,
+  });
+}
 
 /** The file of an installed driver. Throws `MISSING_DRIVER` with the command that installs it. */
 export function locateDriver(title: string, driver: OptionalDriver): string {
-  try {
-    return requireDriver.resolve(driver);
-  } catch (cause) {
-    throw new DiffError("MISSING_DRIVER", {
-      problem: `${title} needs the package ${driver}, which is not installed.`,
-      remedy: `Run: ${installCommand(driver)}\nAdd --global if datadiff was installed that way.`,
-      cause,
-    });
-  }
+  requireInstalled(title, driver);
+  return requireDriver.resolve(driver);
 }
 
 export const brokenDriver = (driver: OptionalDriver, cause: unknown): DiffError =>

@@ -1,19 +1,17 @@
 // Bundles the commands and the library. One file per lazy import starts faster than hundreds of modules do.
 import { execFileSync } from "node:child_process";
-import { chmodSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { build } from "esbuild";
+import { notices } from "./notices.mjs";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const bins = Object.fromEntries(Object.keys(manifest.bin).map((bin) => [bin, `src/bin/${bin}.ts`]));
 
-// Every start needs these, and they hold no native code. Other packages are loaded from node_modules when used.
-const BUNDLED = ["yargs", "zod", "smol-toml", "p-limit", "picocolors", "fastest-levenshtein", "@duckdb/node-api"];
-// These are hundreds of small modules, which load faster as one.
-BUNDLED.push("knex", "pg", "pg-copy-streams", "mysql2", "string-width", "@observablehq/plot", "linkedom", "diff");
-// These cannot be required.
-BUNDLED.push("hyparquet", "hyparquet-writer");
+// Dependencies are loaded from node_modules when used. Whatever else the source imports is in devDependencies and is
+// bundled, so that it starts faster and is not installed twice. These are both, since the published types refer to them.
+const BUNDLED = ["zod", "p-limit", "@duckdb/node-api"];
 // knex and pg can require these, but are never asked to.
 const UNUSED_DRIVERS = ["mariadb", "mysql", "pg-native", "pg-query-stream", "sqlite3"];
 const packages = Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies });
@@ -39,13 +37,20 @@ const common = {
   minifySyntax: true,
   platform: "node",
   target: "node20.19",
-  external: [...packages.filter((name) => !BUNDLED.includes(name)), ...UNUSED_DRIVERS, "@duckdb/node-bindings"],
+  external: [...packages.filter((name) => !BUNDLED.includes(name)), ...UNUSED_DRIVERS],
   plugins: [lateStringWidth],
   logLevel: "warning",
 };
 
+const metafiles = [];
+async function bundle(options) {
+  const result = await build({ ...options, metafile: true });
+  metafiles.push(result.metafile);
+  return result;
+}
+
 rmSync("dist", { recursive: true, force: true });
-await build({
+await bundle({
   ...common,
   entryPoints: {
     index: "src/index.ts",
@@ -63,7 +68,7 @@ await build({
 // The commands are one function in one script, which src/bin/launch.ts runs. Each module is still set up on first use.
 const {
   outputFiles: [programs],
-} = await build({
+} = await bundle({
   ...common,
   entryPoints: ["src/bin/programs.ts"],
   entryNames: "[name]-[hash]",
@@ -78,13 +83,13 @@ const {
 // ASCII is read fastest. esbuild escapes all else but regular expressions.
 const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 writeFileSync(programs.path, programs.text.replace(/[\u0080-\uffff]/g, escaped));
-await build({
+await bundle({
   ...common,
   entryPoints: bins,
   format: "esm",
   define: { PROGRAMS_FILE: JSON.stringify(basename(programs.path)) },
 });
-await build({
+await bundle({
   entryPoints: ["src/frontends/ui/page/index.html", "src/frontends/ui/page/page.tsx", "src/frontends/ui/page/page.css"],
   outdir: "dist/ui",
   loader: { ".html": "copy" },
@@ -93,9 +98,20 @@ await build({
   target: "es2022",
   logLevel: "warning",
 });
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", notices(metafiles));
 for (const path of Object.values(manifest.bin)) if (existsSync(path)) chmodSync(path, 0o755);
 
 if (!process.argv.includes("--no-types")) {
   const tsc = join(dirname(createRequire(import.meta.url).resolve("typescript/package.json")), "bin", "tsc");
   execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
+  // Most declarations are of modules that no user can import.
+  const reached = new Set(Object.values(manifest.exports).flatMap(({ types }) => (types ? join(types) : [])));
+  for (const path of reached) {
+    for (const [, module] of readFileSync(path, "utf8").matchAll(/"(\.\.?\/[^"]+)\.js"/g))
+      reached.add(join(dirname(path), `${module}.d.ts`));
+  }
+  for (const name of readdirSync("dist/types", { recursive: true })) {
+    const path = join("dist/types", name);
+    if (name.endsWith(".d.ts") && !reached.has(path)) rmSync(path);
+  }
 }

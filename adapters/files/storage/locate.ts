@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { cancellable } from "../../cancel.js";
 import type { Context } from "../../contract.js";
 import { DiffError, reasonOf } from "../../errors.js";
+import { requireInstalled } from "../../optional.js";
 import { type Host, unsupported } from "../reading.js";
 import { localStore } from "./local.js";
 import { labelOf, type Place, type Store } from "./store.js";
@@ -13,19 +14,28 @@ export const OBJECT_STORES = [
     schemes: ["s3", "s3a"],
     about: "Amazon S3, and others with AWS_ENDPOINT_URL",
     tested: "stand-in: MinIO",
-    load: async () => (await import("./s3.js")).s3Store,
+    load: async () => {
+      requireInstalled("S3", "@aws-sdk/client-s3");
+      return (await import("./s3.js")).s3Store;
+    },
   },
   {
     schemes: ["gs"],
     about: "Google Cloud Storage",
     tested: "stand-in: a local front",
-    load: async () => (await import("./gcs.js")).gcsStore,
+    load: async () => {
+      requireInstalled("Google Cloud Storage", "@google-cloud/storage");
+      return (await import("./gcs.js")).gcsStore;
+    },
   },
   {
     schemes: ["az", "abfs", "abfss"],
     about: "Azure Blob Storage and Data Lake Storage",
     tested: "stand-in: Azurite",
-    load: async () => (await import("./azure.js")).azureStore,
+    load: async () => {
+      requireInstalled("Azure Storage", "@azure/storage-blob", "@azure/identity");
+      return (await import("./azure.js")).azureStore;
+    },
   },
 ];
 
