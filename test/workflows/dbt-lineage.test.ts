@@ -180,3 +180,26 @@ describe("the window", () => {
       expect(dateWindow.safeParse(bad).success, bad).toBe(false);
   });
 });
+
+describe("the flags of a whole project", () => {
+  test("a misspelled mask is an error, and a column of another model is not", async () => {
+    const other = model("other", { columns: { amounts: { name: "amounts" } } });
+    const given = { ...project({ dev: [keyed("moved", "moved"), other] }), select: "moved" };
+    await expect(diffDbt({ ...given, mask: "amonut" })).rejects.toThrow(/"amonut", which none.*Did you mean "amount"/s);
+    await expect(diffDbt({ ...given, mode: "totals", totals: "amont" })).rejects.toThrow('Did you mean "amount"');
+    expect((await diffDbt({ ...given, mask: ["amounts", "email"] })).result).toBe("different");
+  });
+
+  test("a model whose rows were not compared is not ruled out as the cause", async () => {
+    const dev = [keyed("parent", "kept"), keyed("child", "moved", { refs: ["parent"] })];
+    const { child } = byName(await diffDbt({ ...project({ dev }), mode: "totals", totals: "amount" }));
+    expect(child.dbt).toMatchObject({ origin: "here", unchecked_upstream: ["parent"] });
+  });
+
+  test("a column that a model leaves out does not fail it", async () => {
+    const meta = { datadiff: { exclude_columns: ["amount"] } };
+    const dev = [model("moved", { config: { unique_key: "id", meta } })];
+    const { moved } = byName(await diffDbt({ ...project({ dev }), totals: "amount" }));
+    expect(moved).toMatchObject({ result: "same", warnings: [expect.stringContaining("which is not compared")] });
+  });
+});

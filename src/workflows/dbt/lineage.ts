@@ -1,6 +1,7 @@
 import { at } from "../../../adapters/errors.js";
 import { isBuilt, isEphemeral, type Node, reach } from "../../../conf/dbt/manifest.js";
 import type { DbtPlan, Model } from "../../../conf/dbt/plan.js";
+import { comparesRows } from "../../model/mode.js";
 import { type Exposure, type ModelFacts, type TableResult, wasCompared } from "../../model/result.js";
 
 /** The planned models, each after all that it is built from, with the length of its longest chain of such. */
@@ -33,7 +34,12 @@ export function lineageOf(
   const { manifest, nameOf, isModified } = plan;
   const nodesOf = (ids: Iterable<string>) => [...ids].flatMap((id) => manifest.nodes.get(id) ?? []);
   const results = new Map(models.map(({ node }, index) => [node.unique_id, at(tables, index)]));
-  const isSettled = (id: string) => ["same", "different"].includes(results.get(id)?.result ?? "");
+  /** Equal totals or schemas do not show that a model's rows are the same. */
+  function isSettled(id: string): boolean {
+    const table = results.get(id);
+    if (!table || !wasCompared(table)) return false;
+    return table.result === "different" || (table.result === "same" && comparesRows(table.settings.mode));
+  }
   /** For each model that differs, those in which its differences start. */
   const origins = new Map<string, string[]>();
 

@@ -80,6 +80,7 @@ export interface Opened {
   /** It has no key, though the user did not ask for whole rows. */
   readonly lacksKey: boolean;
   readonly windowColumn: string | undefined;
+  readonly sides: readonly Side[];
   readonly warnings: readonly string[];
 }
 
@@ -174,7 +175,8 @@ export async function openModel(
   const options = { ...fitted(keyed.options, runtime.options, pairings, used), key: columns, noKey: used.length === 0 };
   const limited = plan.window && withinWindow(plan.window, model.windowColumns, { ...request, sides, pairings });
   return {
-    request: { ...request, options, sources: limited?.sources ?? request.sources },
+    request: { ...request, options, sources: limited?.sources ?? request.sources, isOneOfMany: true },
+    sides,
     key,
     lacksKey: options.noKey && !keyed.options.noKey,
     windowColumn: limited?.column,

@@ -5,10 +5,12 @@ import type { DbtPlan, Model } from "../../../conf/dbt/plan.js";
 import { parseRunOptions, type Settings } from "../../../conf/request.js";
 import { type Gap, type ModelFacts, type RunResult, type TableResult, wasCompared } from "../../model/result.js";
 import { decideRun } from "../../model/verdict.js";
+import type { Side } from "../../source/side.js";
 import { findAndReport, openComparer, type RunHooks } from "../execute.js";
 import { compareMany, type Job } from "../tables/many.js";
 import { inDependencyOrder, lineageOf } from "./lineage.js";
 import { openModel, requestFor, type Targets } from "./model.js";
+import { checkNames } from "./names.js";
 import { keyAdvice, suggestKey } from "./suggest-key.js";
 
 /** A model's comparison, or the reason that it needs or allows none. */
@@ -61,6 +63,7 @@ export function runDbt(
   const sources = jobs.find((job) => "request" in job)?.request.sources ?? [];
   const places = new Map(models.map(({ name }, index) => [name, index]));
   const learned = new Map<string, Partial<ModelFacts>>();
+  const sides: Side[] = [];
   const { window } = plan;
 
   function withFacts(tables: readonly TableResult[]): TableResult[] {
@@ -80,6 +83,7 @@ export function runDbt(
     const { result, outcomes } = await compareMany(runtime, jobs, async ({ name, request }) => {
       const opened = await openModel(runtime, plan, at(models, places.get(name) ?? 0), request);
       if (!("request" in opened)) return opened;
+      sides.push(...opened.sides);
       // A rebuilt view shows no sign of a write, so saved work is tied to the dbt run that built the models.
       const days = opened.windowColumn ? ` ${JSON.stringify([opened.windowColumn, window])}` : "";
       const found = await comparer.compare({
@@ -93,6 +97,7 @@ export function runDbt(
       return found;
     });
     await comparer.close(result.result !== "error");
+    for (const warning of checkNames(plan, options, sides)) warn(warning);
     const gaps = plan.doubts.map((doubt): Gap => ({ kind: "selection", source: null, ...doubt }));
     const tables = withFacts(result.tables);
     const run = decideRun(tables, options, plan.noModels, [...gaps, ...windowGaps(tables)]);
