@@ -31,12 +31,14 @@ beforeAll(async () => {
   folder.write("-my orders.csv", "id,status\n1,open\n2,open\n");
   folder.write("regions.csv", regions("North"));
   folder.write("sorted.csv", "id\n1\n2\n");
+  folder.write("header.csv", "a,b\n1,x\n");
   await copyTo(folder.path("gone.parquet"), "select 7 as id, 'farewell' as note");
   await book({ One: [["id"], [1]] });
   git("add", ".");
   git("commit", "-m", "first");
   folder.write("-my orders.csv", "id,status\n2,paid\n1,open\n");
   folder.write("added.csv", "sku,note\nx,welcome\n");
+  folder.write("header.csv", "c,d\n1,x\n");
   folder.write("broken.parquet", "not Parquet");
   folder.write("sorted.csv", "id\n2\n1\n");
   git("rm", "gone.parquet", "regions.csv");
@@ -45,7 +47,7 @@ beforeAll(async () => {
   git("add", ".");
 });
 
-test("git shows the rows of changed, added, deleted and renamed files, and goes on past a damaged one", () => {
+test("git shows the rows of changed, added, deleted and renamed files, and goes on past one that fails", () => {
   folder.write(".git/keys.toml", '[run.default.tables."zones.*"]\nkey = ["code"]');
   const { status, stdout, stderr } = git(...driver("-k id --conf .git/keys.toml"), "diff", "--cached", "-M");
   expect([status, stderr]).toEqual([0, ""]);
@@ -56,6 +58,7 @@ test("git shows the rows of changed, added, deleted and renamed files, and goes 
       /^a\/book.xlsx .*1 different, 1 same.*Only in new\s+id\s+22/s,
       /^a\/broken.parquet .*Error: b\/broken.parquet /s,
       /^a\/gone.parquet .*deleted file mode.*\(1 removed\).*farewell/s,
+      /^a\/header.csv .*Error: The sources have no column in common.* a\/header.csv /s,
       /^a\/sorted.csv .*\nSame: 2 rows/s,
       /^a\/regions.csv b\/zones.csv\n.*rename to zones.csv.*z +name +North +South/s,
     ].map((shape) => expect.stringMatching(shape)),

@@ -86,9 +86,9 @@ async function reportOn(versions: readonly Version[], settings: Settings, consol
       prefixed("Warning: ", [...new Set(warnings)].map(renamed));
     return { text, isSame: exitCode(result) === 0 && !(result.format === "datadiff.run" && result.gaps.length > 0) };
   } catch (thrown) {
-    // Git would stop at a failure, so one damaged version would hide every file and commit after it.
+    // Git would stop at a failure, so one file that cannot be compared would hide every file and commit after it.
     const error = new Secrets().cleanse(thrown);
-    if (error.code !== "BAD_FILE" && error.code !== "UNSUPPORTED") throw thrown;
+    if (error.code === "CANCELLED") throw thrown;
     return { text: prefixed("", failureLines(error).map(renamed)), isSame: false };
   }
 }
