@@ -1,8 +1,9 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { diff, type Result, readResult } from "../../src/index.js";
+import { diff, diffMany, type Result, readResult, toText } from "../../src/index.js";
 import { maskResult } from "../../src/model/mask.js";
 import { toMarkdown } from "../../src/output/report/markdown/index.js";
+import { sheetsIn } from "../output/report/workbook.js";
 import { BISECT, compare, type Options } from "../support/compare.js";
 import { useDatabases } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
@@ -135,10 +136,47 @@ test.each([
   [{ by: "nme" }, /no column "nme"/],
   [{ by: "name", ignoreColumns: "name" }, /not compared/],
   [{ totals: "name" }, /holds no plain number/],
+  [{ key: [], mode: "totals" as const, totals: "id", ignoreColumns: "id" }, /"id", which is not compared/],
+  [{ mask: "name.first" }, /--mask takes whole columns/],
   [{ totals: "id", limit: 1 }, /--limit stops/],
 ])("%j is refused", async (options, problem) => {
   const side = csv("id,name", "1,a");
   await expect(compare(side, side, { key: "id", ...options })).rejects.toThrow(problem);
+});
+
+test("a workbook's summary has the totals, the groups and the paths", async () => {
+  const side = (n: number) => jsonl([...Array(30).keys()].map((id) => ({ id, n: n * 1000.25, doc: { n } })));
+  const out = folder.path("totals.xlsx");
+  await compare(side(1), side(2), { key: "id", by: "id", totals: "n", out });
+  const { Summary } = await sheetsIn(out);
+  expect(Summary).toContainEqual(["n", "30007.5", "0", "0", "30007.5", "60015", "30007.5"]);
+  expect(Summary.filter((row) => row.length === 7 && row[6] === "1000.25")).toHaveLength(30);
+  expect(Summary).toContainEqual(["doc.n", "30"]);
+});
+
+describe("over many tables", () => {
+  beforeAll(() =>
+    duckdb.run(`create schema l; create schema r;
+      create table l.sales as select 1 as id, 1000.50 as amount; create table r.sales as select 1 as id, 3000.75 as amount;
+      create table l.grown as select 1 as id; create table r.grown as select 2 as id, 5 as amount`),
+  );
+  const run = (options: object) =>
+    diffMany({ sources: [duckdb.table("l.*"), duckdb.table("r.*")], totals: "amount", ...options });
+
+  test("each line has its gap, and a column that does not suit a table leaves its rows compared", async () => {
+    const found = await run({ key: "id" });
+    expect(toText(found)).toMatch(/sales +different +0 +1 +0 +0 +amount \+2,000.25/);
+    expect(found.tables[0]).toMatchObject({
+      rows: { removed: 1, added: 1 },
+      warnings: [expect.stringContaining('"amount", which is not on every side')],
+    });
+  });
+
+  test("totals alone give row counts, and fail a table whose sum cannot be checked", async () => {
+    const found = await run({ mode: "totals" });
+    expect(toText(found)).toMatch(/rows in left +rows in right.*sales +different +1 +1 +amount \+2,000.25/s);
+    expect(found.tables[0]).toMatchObject({ result: "error", error: expect.stringContaining("not on every side") });
+  });
 });
 
 describe("the remark", () => {
@@ -212,6 +250,16 @@ describe("nested values", () => {
     expect((await docs({ where: "id = 1", toleranceAbs: "payload.cost=1" })).warnings.join()).toContain(
       '"payload.cost" is in none',
     );
+  });
+
+  test("JSON in text is told by path too, and is still compared as text", async () => {
+    const side = (...cells: string[]) =>
+      csv("id,doc", ...cells.map((cell, id) => `${id},"${cell.replaceAll('"', '""')}"`));
+    const result = await compare(side('{"a": [1, 2]}', '{"a": 1}', "[x"), side('{"a": [1, 3]}', '{"a":1}', "[y"), {
+      key: "id",
+    });
+    expect([result.rows.changed, result.changed_paths]).toEqual([3, { "doc.a[]": 1 }]);
+    expect(result.differences.map(({ paths }) => paths?.[0]?.path)).toEqual(["doc.a[1]", undefined, undefined]);
   });
 
   test("leaving a path out hides no repeated name", async () => {

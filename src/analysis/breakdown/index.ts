@@ -8,7 +8,7 @@ import type { Undecided } from "../../model/verdict.js";
 import type { Book } from "./book.js";
 import { concentrations } from "./concentration.js";
 import { deltaOf, largestChanges, largestFirst } from "./largest.js";
-import { changedPaths, pathChanges } from "./nested.js";
+import { changedPaths, columnsWithPaths, pathChanges } from "./nested.js";
 import { withBreakdown, withTotalsOnly } from "./totals.js";
 
 export { sumSides } from "./totals.js";
@@ -20,12 +20,17 @@ const MOST_LARGEST = 10;
 const shownTotals = (plan: Plan) => (plan.breakdown?.totals ?? []).filter(({ name }) => !plan.masked.includes(name));
 
 /** The differences to list, with their deltas and paths. With `--totals`, they are the largest of each kind. */
-async function listed(plan: Plan, { differences }: RowDiff, most: number): Promise<Difference[]> {
+async function listed(
+  plan: Plan,
+  { differences }: RowDiff,
+  most: number,
+  nested: readonly number[],
+): Promise<Difference[]> {
   const totals = shownTotals(plan);
   const order = totals[0] && largestFirst(differences.scratch, plan, totals[0]);
   return (await differences.firstBy(most, order)).map(({ printed, fetched }) => {
     const deltas = totals.map((column) => [column.name, deltaOf(plan, fetched, column)]).filter(([, delta]) => delta);
-    const paths = pathChanges(plan, fetched);
+    const paths = pathChanges(plan, fetched, nested);
     return {
       ...toDifference(plan, printed),
       ...(deltas.length > 0 && { deltas: Object.fromEntries(deltas) }),
@@ -47,7 +52,8 @@ export async function explainWhere(
 
   const found = breakdown ? await withBreakdown(stated, plan, breakdown, diff, books) : given;
   const most = options.summary ? 0 : options.samples;
-  const paths = await changedPaths(plan, diff);
+  const nested = await columnsWithPaths(plan, diff);
+  const paths = await changedPaths(plan, diff, nested);
   const largest = [];
   for (const column of shownTotals(plan)) {
     largest.push(...(await largestChanges(plan, diff.differences, column, Math.min(most, MOST_LARGEST))));
@@ -61,7 +67,7 @@ export async function explainWhere(
   return {
     ...found,
     ...(paths.length > 0 && { changed_paths: Object.fromEntries(paths) }),
-    ...(paths.length + largest.length > 0 && { differences: await listed(plan, diff, most) }),
+    ...(nested.length + largest.length > 0 && { differences: await listed(plan, diff, most, nested) }),
     ...(largest.length > 0 && { largest_changes: largest }),
     ...(places.length > 0 && { concentrations: places }),
   };

@@ -1,6 +1,7 @@
 import { at } from "../../../adapters/errors.js";
-import { sql } from "../../../adapters/sql.js";
+import { allOf, join, sql } from "../../../adapters/sql.js";
 import type { RowDifference } from "../../diff/judge/differences.js";
+import { differencesIn } from "../../diff/judge/tally.js";
 import { cellOn, hasChanged } from "../../diff/judge/verdicts.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import type { RowDiff } from "../../diff/rows.js";
@@ -14,8 +15,28 @@ import { anyItem, formatPath, type Mismatch, mismatches } from "../../model/valu
 const MOST_PATHS = 1000;
 const MOST_IN_A_VALUE = 100;
 
-/** The names in a masked document are as secret as its values. */
-const isShown = (plan: Plan, column: PlannedColumn) => isNested(column) && !plan.masked.includes(column.name);
+/** Text in lower case would give names that the data does not have. */
+const mayHoldJson = ({ rule, loosening }: PlannedColumn) =>
+  (rule === "text" || rule === "cells") && !loosening.ignoreCase;
+
+/** The indexes of the changed columns that are told by path: nested ones, and text that has changed from JSON to JSON. */
+export async function columnsWithPaths(plan: Plan, { tally, differences }: RowDiff): Promise<number[]> {
+  const { scratch, verdicts } = differences;
+  // The names in a masked document are as secret as its values.
+  const changed = [...plan.columns.entries()].filter(
+    ([index, { name }]) => verdicts && tally.changes[index] && !plan.masked.includes(name),
+  );
+  const texts = changed.filter(([, column]) => !isNested(column) && mayHoldJson(column)).map(([index]) => index);
+  const holdJson = texts.map((index) => {
+    const opensJson = plan.sides.map((_, side) => sql`left(${cellOn(side, index)}, 1) in ('{', '[')`);
+    return sql`count(*) filter (where ${allOf([hasChanged(index), ...opensJson])})`;
+  });
+  const [counts = []] =
+    verdicts && texts.length > 0 ? await scratch.run(sql`select ${join(holdJson)} from ${verdicts}`) : [];
+  return changed
+    .filter(([index, column]) => isNested(column) || Number(counts[texts.indexOf(index)]) > 0)
+    .map(([index]) => index);
+}
 
 function changesIn(column: PlannedColumn): (texts: readonly (string | null)[]) => Mismatch[] {
   const steps = column.types.map((_, side) => canonicalSteps(column, side));
@@ -27,11 +48,13 @@ function changesIn(column: PlannedColumn): (texts: readonly (string | null)[]) =
 }
 
 /** The rows in which each path changed, the commonest first. */
-export async function changedPaths(plan: Plan, { tally, differences }: RowDiff): Promise<[string, number][]> {
+export async function changedPaths(plan: Plan, { tally, differences }: RowDiff, columns: readonly number[]) {
   const { scratch, verdicts } = differences;
   const counts: [string, number][] = [];
-  for (const [index, column] of plan.columns.entries()) {
-    if (!verdicts || !tally.changes[index] || !isShown(plan, column)) continue;
+  for (const index of columns) {
+    const column = at(plan.columns, index);
+    // Only a nested column makes a comparison keep every difference, and a count of some would mislead.
+    if (!verdicts || (!isNested(column) && differences.keptRows < differencesIn(tally))) continue;
     const find = changesIn(column);
     const pathsOf = (packed: string) =>
       JSON.stringify([...new Set(find(JSON.parse(packed)).map(({ path }) => formatPath(anyItem(path))))]);
@@ -46,10 +69,10 @@ export async function changedPaths(plan: Plan, { tally, differences }: RowDiff):
 }
 
 /** The changed places in the nested values of a difference, as it was fetched. */
-export const pathChanges = (plan: Plan, { rows, changed }: RowDifference): PathChange[] =>
+export const pathChanges = (plan: Plan, { rows, changed }: RowDifference, columns: readonly number[]): PathChange[] =>
   changed.flatMap((index) => {
     const column = at(plan.columns, index);
-    const found = isShown(plan, column) ? changesIn(column)(rows.map((row) => row?.[index] ?? null)) : [];
+    const found = columns.includes(index) ? changesIn(column)(rows.map((row) => row?.[index] ?? null)) : [];
     return found.slice(0, MOST_IN_A_VALUE).map(({ path, values }) => ({
       column: column.name,
       path: column.name + formatPath(path),

@@ -1,10 +1,10 @@
-import { DiffError } from "../../../adapters/errors.js";
+import { DiffError, hasCode } from "../../../adapters/errors.js";
 import { type Grain, splitGrain } from "../../../conf/breakdown-options.js";
 import type { RunOptions } from "../../../conf/request.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { isPattern, isShared, matching, type Pairing, resolve } from "../../source/columns.js";
 
-export type BreakdownOptions = Pick<RunOptions, "by" | "totals" | "mode">;
+export type BreakdownOptions = Pick<RunOptions, "by" | "totals" | "mode"> & { readonly isOneOfMany?: boolean };
 
 /** The columns of `--by` and `--totals`. They are among those that are compared. */
 export interface BreakdownPlan {
@@ -31,9 +31,10 @@ const refusal = (problem: string, remedy: string) => new DiffError("USAGE", { pr
 const typesOf = ({ types }: PlannedColumn) => [...new Set(types.map(({ native }) => native))].join(" against ");
 
 export function planBreakdown(
-  { by, totals, mode }: BreakdownOptions,
+  { by, totals, mode, isOneOfMany }: BreakdownOptions,
   pairings: readonly Pairing[],
   columns: readonly PlannedColumn[],
+  warn: (warning: string) => void,
 ): BreakdownPlan | undefined {
   if (mode === "schema" || mode === "stats" || (mode !== "totals" && by.length + totals.length === 0)) return undefined;
 
@@ -72,8 +73,22 @@ export function planBreakdown(
     );
   }
 
-  const groups = groupings(by, pairings).flatMap(grouped);
+  /** A column that does not suit one table of a run must not cost it the comparison of its rows. */
+  const ifSuited =
+    <Entry, Found>(find: (entry: Entry) => readonly Found[]) =>
+    (entry: Entry) => {
+      try {
+        return find(entry);
+      } catch (error) {
+        if (!isOneOfMany || mode === "totals" || !hasCode(error, "USAGE")) throw error;
+        warn(`${(error as DiffError).problem} The rows were compared without that.`);
+        return [];
+      }
+    };
+
+  const groups = groupings(by, pairings).flatMap(ifSuited(grouped));
   const repeated = groups.find(({ column }, index) => groups.findIndex((one) => one.column === column) < index);
   if (repeated) throw refusal(`--by names "${repeated.column.name}" twice.`, "Keep the finer grouping.");
-  return { by: groups, totals: [...new Set(totals.flatMap(summed))] };
+  const sums = [...new Set(totals.flatMap(ifSuited(summed)))];
+  return mode === "totals" || groups.length + sums.length > 0 ? { by: groups, totals: sums } : undefined;
 }

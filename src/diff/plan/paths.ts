@@ -5,7 +5,7 @@ import type { Loosening, PathRule, Rule } from "../../model/values/rule.js";
 import type { Pairing } from "../../source/columns.js";
 import { mayBeNested, splitPath } from "../../source/paths.js";
 
-type PathOptions = Pick<RunOptions, "ignoreColumns" | "toleranceAbs" | "toleranceRel">;
+type PathOptions = Pick<RunOptions, "ignoreColumns" | "toleranceAbs" | "toleranceRel" | "mask" | "by" | "totals">;
 
 /** An option's entry that reaches into a nested column. */
 export interface NamedPath {
@@ -15,12 +15,31 @@ export interface NamedPath {
   readonly rule: PathRule;
 }
 
+function pathIn(entry: string, pairings: readonly Pairing[]) {
+  const found = splitPath(entry, pairings);
+  return found?.column.columns.some((own) => own && mayBeNested(own.type)) ? found : undefined;
+}
+
+function refuseOtherPaths(options: PathOptions, pairings: readonly Pairing[]): void {
+  for (const option of ["mask", "by", "totals"] as const) {
+    for (const entry of options[option]) {
+      const { column } = pathIn(entry, pairings) ?? {};
+      if (!column) continue;
+      throw new DiffError("UNKNOWN_COLUMN", {
+        problem: `--${option} takes whole columns, and "${entry}" is a path into "${column.name}".`,
+        remedy: option === "mask" ? `Mask all of "${column.name}".` : "Make a column of it with the side's expr.",
+      });
+    }
+  }
+}
+
 /** Parts the entries that are paths from those that name columns. */
 export function takePaths<Options extends PathOptions>(options: Options, pairings: readonly Pairing[]) {
+  refuseOtherPaths(options, pairings);
   const paths: NamedPath[] = [];
   function isColumn(entry: string, rule: Omit<PathRule, "pattern">): boolean {
-    const { column, pattern } = splitPath(entry, pairings) ?? {};
-    if (!column || !pattern || !column.columns.some((own) => own && mayBeNested(own.type))) return true;
+    const { column, pattern } = pathIn(entry, pairings) ?? {};
+    if (!column || !pattern) return true;
     paths.push({ entry, column: column.name, rule: { ...rule, pattern } });
     return false;
   }

@@ -99,6 +99,7 @@ export function makePlan(sides: readonly Side[], given: PlanOptions): Plan {
       .filter((pairing) => !isKey(pairing))
       .map(planned),
   ];
+  const breakdown = planBreakdown(options, pairings, columns, (warning) => warnings.push(warning));
   if (columns.length === 0 && options.mode !== "schema") throw nothingShared(sides);
   if (
     key.length === 0 &&
@@ -120,7 +121,7 @@ export function makePlan(sides: readonly Side[], given: PlanOptions): Plan {
     warnings,
     updateColumn,
     paths,
-    breakdown: planBreakdown(options, pairings, columns),
+    breakdown,
   };
 }
 

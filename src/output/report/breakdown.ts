@@ -1,36 +1,13 @@
 import { MASK } from "../../model/mask.js";
 import { differingRows, type Group, type Result, type Total } from "../../model/result.js";
-import { add, formatDecimal, parseDecimal } from "../../model/values/decimal.js";
 import { counted, inWords, number, percent } from "../../model/words.js";
+import { amountWriter, gapOf, isZero } from "./amounts.js";
 import { type Cell, named, type Section } from "./sections.js";
 
 const MOST_LINES = 20;
 
 const isTotalsOnly = ({ settings }: Result) => settings.mode === "totals";
 const sideNames = ({ sources }: Result) => sources.map(({ name }) => name);
-const isZero = (amount: string) => /^[0.]+$/.test(amount);
-
-function gapOf({ left, right }: Total): string {
-  const [a, b] = [parseDecimal(left), parseDecimal(right)];
-  return a && b ? formatDecimal(add(b, { ...a, units: -a.units })) : MASK;
-}
-
-/** Writes amounts with their thousands marked, and with as many places as any of these needs, so that they line up. */
-function amountWriter(amounts: readonly string[]) {
-  const fractions = amounts.map((amount) => amount.split(".")[1] ?? "");
-  const places = fractions.reduce(
-    (most, own) => Math.max(most, own.replace(/0+$/, "").length, Math.min(own.length, 2)),
-    0,
-  );
-  return (amount: string, isSigned = false): string => {
-    const [, sign, whole, fraction = ""] = /^(-?)(\d+)(?:\.(\d+))?$/.exec(amount) ?? [];
-    if (whole === undefined) return amount;
-    const digits =
-      whole.replace(/\B(?=(\d{3})+$)/g, ",") + (places > 0 ? `.${fraction.padEnd(places, "0").slice(0, places)}` : "");
-    return (sign || (isSigned && !isZero(amount) ? "+" : "")) + digits;
-  };
-}
-
 function totalHeader(result: Result): string[] {
   const [left = "", right = ""] = sideNames(result);
   return [left, ...(isTotalsOnly(result) ? [] : ["Removed", "Added", "Changed"]), right, "Gap"];
@@ -79,6 +56,7 @@ function groupSection(
   groups: readonly Group[],
   figures: string[],
   cellsOf: (group: Group) => string[],
+  most: number,
 ): Section {
   const columns = Object.keys(groups[0]?.by ?? {});
   const others = (result.groups?.length ?? 0) - groups.length;
@@ -86,48 +64,45 @@ function groupSection(
   return {
     title: `${subject} by ${inWords(result.settings.by ?? [])}`,
     note: [
-      groups.length > MOST_LINES && `The first ${MOST_LINES} of ${number(groups.length)}; -o json has them all.`,
+      groups.length > most && `The first ${number(most)} of ${number(groups.length)}; -o json has them all.`,
       others > 0 && `No difference in ${counted(others, "other group")}.`,
     ]
       .filter(Boolean)
       .join(" "),
     header,
     rows: groups
-      .slice(0, MOST_LINES)
+      .slice(0, most)
       .map((group) => [...columns.map((column) => ({ value: group.by[column] ?? null })), ...cellsOf(group)]),
     figures: figuresAfter(columns.length, header),
   };
 }
 
-function groupCountSection(result: Result): Section {
+function groupCountSection(result: Result, most: number): Section {
   const { groups = [] } = result;
   if (isTotalsOnly(result)) {
     const differing = groups.filter(({ rows }) => rows?.left !== rows?.right);
-    return groupSection(result, "Rows", differing, totalHeader(result), ({ rows }) =>
-      countCells(rows?.left ?? 0, rows?.right ?? 0),
-    );
+    const cellsOf = ({ rows }: Group) => countCells(rows?.left ?? 0, rows?.right ?? 0);
+    return groupSection(result, "Rows", differing, totalHeader(result), cellsOf, most);
   }
   const differing = groups.filter((rows) => differingRows({ rows }) > 0);
-  return groupSection(result, "Differences", differing, ["Changed", "Removed", "Added", "Share"], (rows) => [
+  const cellsOf = (rows: Group) => [
     ...[rows.changed, rows.removed, rows.added].map(number),
     percent(differingRows({ rows }), differingRows(result)),
-  ]);
+  ];
+  return groupSection(result, "Differences", differing, ["Changed", "Removed", "Added", "Share"], cellsOf, most);
 }
 
-function groupTotalSection(result: Result, column: string): Section {
+function groupTotalSection(result: Result, column: string, most: number): Section {
   const sizeOf = ({ totals }: Group) => Math.abs(Number(totals?.[column] && gapOf(totals[column]))) || 0;
-  const hasMoved = ({ totals, differs, ...rows }: Group) => {
+  const hasMoved = ({ totals, differs = false }: Group) => {
     const { removed = "0", added = "0", changed = "0" } = totals?.[column] ?? {};
-    return changed === MASK ? (differs ?? differingRows({ rows }) > 0) : ![removed, added, changed].every(isZero);
+    return changed === MASK ? differs : ![removed, added, changed].every(isZero);
   };
   const moved = (result.groups ?? []).filter(hasMoved).map((group) => ({ group, size: sizeOf(group) }));
   const groups = moved.sort((a, b) => b.size - a.size).map(({ group }) => group);
-  const write = amountWriter(
-    groups.slice(0, MOST_LINES).flatMap(({ totals }) => Object.values(totals?.[column] ?? {})),
-  );
-  return groupSection(result, `Sum of ${column}`, groups, totalHeader(result), ({ totals }) =>
-    totals?.[column] ? totalCells(result, totals[column], write) : [],
-  );
+  const write = amountWriter(groups.slice(0, most).flatMap(({ totals }) => Object.values(totals?.[column] ?? {})));
+  const cellsOf = ({ totals }: Group) => (totals?.[column] ? totalCells(result, totals[column], write) : []);
+  return groupSection(result, `Sum of ${column}`, groups, totalHeader(result), cellsOf, most);
 }
 
 function largestSection(result: Result, column: string): Section {
@@ -148,13 +123,13 @@ function largestSection(result: Result, column: string): Section {
   };
 }
 
-/** Where the differences are, and how much they amount to. */
-export function breakdownSections(result: Result): Section[] {
+/** Where the differences are, and how much they amount to. Each section lists at most so many groups. */
+export function breakdownSections(result: Result, most = MOST_LINES): Section[] {
   const columns = Object.keys(result.totals ?? {});
   return [
     totalsSection(result),
-    groupCountSection(result),
-    ...columns.flatMap((column) => [groupTotalSection(result, column), largestSection(result, column)]),
+    groupCountSection(result, most),
+    ...columns.flatMap((column) => [groupTotalSection(result, column, most), largestSection(result, column)]),
   ];
 }
 

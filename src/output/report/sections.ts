@@ -1,5 +1,6 @@
 import { at } from "../../../adapters/errors.js";
 import { nounOf, VERDICT_WORDS } from "../../model/headline.js";
+import { comparesRows } from "../../model/mode.js";
 import {
   type Cause,
   type ColumnChange,
@@ -12,6 +13,7 @@ import {
   wasCompared,
 } from "../../model/result.js";
 import { counted, inWords, number, percent, timeSpan } from "../../model/words.js";
+import { gapNotes } from "./amounts.js";
 import { causesIn, causeText, notesOn } from "./causes.js";
 import { ABSENT, changeLines } from "./change-lines.js";
 import { modelNotes, projectNotes } from "./dbt.js";
@@ -227,23 +229,47 @@ export function settingsOf({ key, columns, settings, algorithm, cost }: Result):
 }
 
 export const tableNotes = (table: TableResult): string =>
-  [...modelNotes(table), wasCompared(table) && notesOn(table)].filter(Boolean).join("; ");
+  [...modelNotes(table), ...(wasCompared(table) ? [...gapNotes(table), notesOn(table)] : [])]
+    .filter(Boolean)
+    .join("; ");
+
+/** The figures on each table's line. Totals pair no rows, so a run of them gives each side's count. */
+export function tableFigures({ tables }: RunResult): { header: string[]; cellsOf(table: TableResult): string[] } {
+  const compared = tables.filter(wasCompared);
+  const [first] = compared;
+  const names = ({ sources }: Result) => sources.map(({ name }) => name);
+  if (first && compared.every(({ settings }) => settings.mode === "totals")) {
+    const areAlike = compared.every((table) => names(table).join() === names(first).join());
+    return {
+      header: (areAlike ? names(first) : ["left", "right"]).map((name) => `Rows in ${name}`),
+      cellsOf: (table) => (wasCompared(table) ? table.sources.map(({ rows }) => number(rows ?? 0)) : ["", ""]),
+    };
+  }
+  return {
+    header: ["Unchanged", "Changed", "Removed", "Added"],
+    cellsOf: (table) =>
+      ROW_KINDS.map((kind) =>
+        wasCompared(table) && comparesRows(table.settings.mode) ? number(table.rows[kind]) : "",
+      ),
+  };
+}
 
 /** A line for each table of a run. */
 export function tableSection(run: RunResult): Section {
   const noun = nounOf(run) === "model" ? "Model" : "Table";
   const excluded = run.excluded_tables ? [`Excluded: ${run.excluded_tables.join(", ")}.`] : [];
   const hasNotes = run.tables.some((table) => tableNotes(table) !== "");
+  const { header, cellsOf } = tableFigures(run);
   return {
     title: `${noun}s`,
     note: [...excluded, ...projectNotes(run)].join(" ") || undefined,
-    header: [noun, "Result", "Unchanged", "Changed", "Removed", "Added", ...(hasNotes ? ["Notes"] : [])],
+    header: [noun, "Result", ...header, ...(hasNotes ? ["Notes"] : [])],
     rows: inReportOrder(run.tables).map((table) => [
       named(table.name),
       VERDICTS[table.result].toLowerCase(),
-      ...ROW_KINDS.map((kind) => (wasCompared(table) ? number(table.rows[kind]) : "")),
+      ...cellsOf(table),
       ...(hasNotes ? [tableNotes(table)] : []),
     ]),
-    figures: [2, 3, 4, 5],
+    figures: header.map((_, index) => index + 2),
   };
 }

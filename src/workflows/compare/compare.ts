@@ -53,7 +53,9 @@ export async function planRequest(runtime: Runtime, request: Request) {
     ? await (await import("../../analysis/mapping.js")).withFuzzyMap(sides, given.options, confirm)
     : { options: given.options, warnings: [] };
   const plan = withHeaderAdvice(sides, options.key, () =>
-    withLooseAdvice(sides, options, () => makePlan(withSkippedLines(sides, options), options)),
+    withLooseAdvice(sides, options, () =>
+      makePlan(withSkippedLines(sides, options), { ...options, isOneOfMany: request.isOneOfMany }),
+    ),
   );
   const used = [...plan.chosen, ...(plan.updateColumn ? [plan.updateColumn] : [])];
   const usedOn = (side: number) => used.flatMap(({ columns }) => columns[side]?.name ?? []);

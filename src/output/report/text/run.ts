@@ -1,9 +1,8 @@
 import { type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
-import { number } from "../../../model/words.js";
 import { ACCEPTING, acceptingToml, commonCauses } from "../common-causes.js";
 import { projectNotes } from "../dbt.js";
 import { visible } from "../escape.js";
-import { ROW_KINDS, tableNotes, tableSection } from "../sections.js";
+import { tableFigures, tableNotes, tableSection } from "../sections.js";
 import { differsOnlyInStructure, structureNotice } from "../structure.js";
 import { downstreamOf, inReportOrder } from "../words.js";
 import { gapSection, headlineText, resultLines } from "./result.js";
@@ -34,10 +33,11 @@ export function runLines(run: RunResult, style: Style): string[] {
     same: style.green,
     ephemeral: style.dim,
   };
+  const { cellsOf } = tableFigures(run);
   const rows = tables.map((table) => [
     table.name,
     { text: table.result, paint: paints[table.result] },
-    ...ROW_KINDS.map((kind) => (wasCompared(table) ? number(table.rows[kind]) : "")),
+    ...cellsOf(table),
     ...(tableNotes(table) ? [{ text: tableNotes(table), paint: style.dim }] : []),
   ]);
   const details = tables.flatMap((table) => {

@@ -1,5 +1,6 @@
 import { headline } from "../../../model/headline.js";
 import { type Result, type RunResult, type TableResult, wasCompared } from "../../../model/result.js";
+import { breakdownSections, pathSection } from "../breakdown.js";
 import { remarksOn } from "../causes.js";
 import { alertSection, categorySection, sanitySection, statisticsSection } from "../drift.js";
 import { gapLines, ledgerSection, NOT_SEEN } from "../gaps.js";
@@ -18,6 +19,8 @@ import { downstreamOf, rowListsOf } from "../words.js";
 import { type Cell, HEADER, type Look, MOST_COLUMNS, numberCell, textCell, valueCell } from "./cells.js";
 
 type Rows = Cell[][];
+
+const MOST_GROUPS = 1000;
 
 export const TITLE: Look = { fontWeight: "bold", fontSize: 14 };
 const BOLD: Look = { fontWeight: "bold" };
@@ -57,8 +60,9 @@ const sectionsOf = (result: Result): Section[] => [
   listOf("Remarks", remarksOn(result)),
   listOf(NOT_SEEN, gapLines(result)),
   listOf("Warnings", result.warnings),
-  ...[sanitySection, schemaSection, structureSection, columnSection, alertSection, categorySection].map((of) =>
-    of(result),
+  ...breakdownSections(result, MOST_GROUPS),
+  ...[sanitySection, schemaSection, structureSection, columnSection, pathSection, alertSection, categorySection].map(
+    (of) => of(result),
   ),
   // The differences have sheets of their own, so only the pending rows are listed here.
   ...rowListsOf({ ...result, differences: [] }).map((list) => rowListSection(result, list)),
