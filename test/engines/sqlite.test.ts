@@ -126,6 +126,16 @@ describe("SQLite files", () => {
     expect((await compare(wide, narrow, { algorithm: "hashdiff", bisectionThreshold: 2 })).rows.unchanged).toBe(3);
   });
 
+  test.each(["x'61'", "cast(x'ff' as text)"])("a second look finds a text key that holds %s", async (key) => {
+    const [left, right] = [1, 2].map((n) =>
+      create(
+        `${key.length}-${n}.db`,
+        `create table t (id text primary key, n int); insert into t values (${key}, ${n})`,
+      ),
+    );
+    expect((await compare(left, right, { recheck: 0 })).rows).toMatchObject({ changed: 1, unchanged: 0 });
+  });
+
   test("a missing file and a file of another kind are named as such", async () => {
     const missing = `sqlite:${folder.path("none.db")}`;
     await expect(compare(missing, missing)).rejects.toMatchObject({ code: "FILE_NOT_FOUND" });

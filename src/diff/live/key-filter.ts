@@ -8,7 +8,8 @@ import { columnName } from "../plan/spelling.js";
 /** Texts that every engine takes as a literal of the kind, whatever the column's width or character set. */
 const PORTABLE: Partial<Record<string, RegExp>> = {
   integer: /^-?\d{1,18}$/,
-  text: /^[ -~]+$/,
+  // Some engines spell a text column's bytes as \x and their digits, which no literal of that text finds.
+  text: /^(?!\\x)[ -~]+$/,
   uuid: /^[\da-f-]{36}$/,
   date: /^(19[7-9]\d|20[0-2]\d|203[0-7])-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/,
 };
