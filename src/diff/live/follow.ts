@@ -34,7 +34,7 @@ export interface Waiting {
   readonly seconds: number;
   readonly mostLooks: number;
   /** Gives a gap for each replica that stays behind. */
-  wait(look: number, meanwhile: () => Promise<void>): Promise<Gap[]>;
+  wait(look: number, meanwhile?: () => Promise<void>): Promise<Gap[]>;
 }
 
 /** The ids of the suspects, by what became of them. Any that is in no list could not be followed. */
@@ -90,7 +90,9 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
     return versions;
   }
 
+  let readings = 0;
   async function readSource(): Promise<void> {
+    readings += 1;
     const seen = await read(0);
     for (const [key, { versions }] of open) {
       const version = seen.get(key) ?? null;
@@ -108,22 +110,37 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
   }
 
   const end = now() + waiting.seconds;
+  /** Reads the source with no pause for as long as the work takes, or until the time for following is over. */
+  async function whileReading<T>(work: Promise<T>): Promise<T> {
+    let isDone = false;
+    const finish = () => (isDone = true);
+    work.then(finish, finish);
+    do await readSource();
+    while (!isDone && now() < end);
+    return work;
+  }
+
   let looks = 0;
   while (open.size > 0 && looks < waiting.mostLooks && (looks < FEWEST_LOOKS || now() < end)) {
     await readSource();
     if (waiting.isExact) for (const one of open.values()) one.earliest = one.versions.length - 1;
-    const gaps = await waiting.wait(looks, readSource);
+    readings = 0;
+    // Most rows are settled by the first looks, which cost the source less.
+    const isWatched = waiting.isExact && looks >= FEWEST_LOOKS && [...open.values()].some((one) => one.hasChanged);
+    const gaps = await (isWatched ? whileReading(waiting.wait(looks)) : waiting.wait(looks, readSource));
     if (gaps.length > 0) {
       close(() => found.busy);
       return { ...found, gaps };
     }
     // The source is read at the same time, for the best chance of one version, and after, to be past the replicas.
-    const [seen] = await Promise.all([allFinished(replicas.map(read)), readSource()]);
+    const reading = allFinished(replicas.map(read));
+    const [seen] = await Promise.all(isWatched ? [whileReading(reading)] : [reading, readSource()]);
     await readSource();
     looks += 1;
     for (const [key, { trails, versions, earliest }] of open) {
-      for (const [place, trail] of trails.entries())
-        trail.add(at(seen, place).get(key) ?? null, versions.slice(earliest));
+      const shown = versions.slice(earliest);
+      const isClose = isWatched && now() < end && readings >= 2 * (shown.length - 1);
+      for (const [place, trail] of trails.entries()) trail.add(at(seen, place).get(key) ?? null, shown, isClose);
     }
     close(({ trails, hasChanged }) => {
       // Each replica may be near the source, and yet too far from another. The judge has seen that.

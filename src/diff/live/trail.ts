@@ -10,6 +10,8 @@ export type Version = Row | null;
 export const ENOUGH_LOOKS = 8;
 /** A cell that has had so many values is on the move, and has not just been set once. */
 const MANY_VALUES = 5;
+/** At a close look, a sound replica shows a version that was seen about nine times in ten. So many never all miss. */
+export const ENOUGH_CLOSE_LOOKS = 12;
 
 type Cell = string | null | undefined;
 
@@ -51,6 +53,7 @@ interface Miss {
   readonly after: Cell;
   /** The source showed no other value in between. */
   readonly isQuiet: boolean;
+  readonly isClose: boolean;
 }
 
 /** Whether the source only ever rose or only ever fell, and the replica was never on its way. */
@@ -73,8 +76,11 @@ export class Trail {
     this.#suspects = new Map(aspects.map((aspect) => [aspect, []]));
   }
 
-  /** `versions` are those that the source showed from before the replica's row was read until after. */
-  add(replica: Version, versions: readonly Version[]): void {
+  /**
+   * `versions` are those that the source showed from before the replica's row was read until after. A look `isClose` if
+   * the source was read all that time, and at least twice as often as it changed, so that few versions went unseen.
+   */
+  add(replica: Version, versions: readonly Version[], isClose = false): void {
     const agrees = ({ of, equals }: Aspect, version: Version) => equals(of(version), of(replica));
     this.#isConfirmed ||= versions.some((version) => this.aspects.every((aspect) => agrees(aspect, version)));
     for (const [aspect, misses] of this.#suspects) {
@@ -82,7 +88,7 @@ export class Trail {
       if (cell === undefined) continue;
       const isQuiet = cells.every((one) => one !== undefined && one === cells[0]);
       if (versions.some((version) => agrees(aspect, version))) this.#suspects.delete(aspect);
-      else misses.push({ cell, before: cells[0], after: cells.at(-1), isQuiet });
+      else misses.push({ cell, before: cells[0], after: cells.at(-1), isQuiet, isClose });
     }
   }
 
@@ -97,9 +103,13 @@ export class Trail {
     return !this.#isConfirmed && [...this.#suspects.values()].some((misses) => quiet(misses) >= looks);
   }
 
-  /** Whether a cell that is never left alone is wrong too: stuck, or off the course of all the source's `versions`. */
+  /**
+   * Whether a cell that is never left alone is wrong too: never one of the source's however closely that is watched,
+   * stuck, or off the course of all the source's `versions`.
+   */
   isAdrift(versions: readonly Version[], looks: number): boolean {
     const drifts = ([aspect, misses]: [Aspect, Miss[]]) => {
+      if (misses.filter(({ isClose }) => isClose).length >= ENOUGH_CLOSE_LOOKS) return true;
       const values = versions.map(aspect.of).filter((value, index, all) => index === 0 || value !== all[index - 1]);
       if (misses.length < looks || new Set(values).size < MANY_VALUES) return false;
       return misses.every(({ cell }) => cell === at(misses, 0).cell) || isOffCourse(aspect, values, misses);

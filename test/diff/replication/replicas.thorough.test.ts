@@ -1,10 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { diff } from "../../../src/index.js";
 import { caughtUp, PAIRS, type Pair } from "../../servers/replication.js";
 import { marks } from "../../support/compare.js";
 import { useServer } from "../../support/databases.js";
-import { pausedAndResumed, sourcesOf, valuesOf } from "./cases.js";
+import { diffWithHook, pausedAndResumed, sourcesOf, valuesOf } from "./cases.js";
 
 const [ROWS, RUNS] = [2000, 50];
 /** Every transaction updates these. The replica gets the note of one wrong, and the counter of another. */
@@ -42,6 +43,31 @@ describe.each(Object.entries(PAIRS))("%s", (kind, start) => {
 
   pausedAndResumed(pair);
 
+  test("a cell that changes at every look, and that the copy always mangles, is found", async () => {
+    const { source, create } = pair();
+    const tables = ["tokens", "mangled"];
+    await create(
+      tables.map((table) => `create table ${table} (id int primary key, token varchar(36))`).join(";"),
+      tables.map((table) => `insert into ${table} values (1, '${table}'), (2, '')`).join(";"),
+    );
+    // On a slow machine, too few looks would fit into the time for following.
+    const clock = vi.spyOn(performance, "now").mockReturnValue(performance.now());
+    onTestFinished(() => clock.mockRestore());
+    let hasScanned = false;
+    const result = await diffWithHook({
+      sources: sourcesOf(pair(), "tokens", "mangled"),
+      sync: "5min",
+      async beforeQuery(query: string) {
+        hasScanned ||= query.includes("dd_1");
+        if (!hasScanned || !/insert_lsn|select @@global.gtid_(executed|binlog_pos)/.test(query)) return;
+        const token = randomUUID();
+        await source.run(`update tokens set token = '${token}' where id = 1;
+          update mangled set token = '${token.slice(0, 20)}' where id = 1`);
+      },
+    });
+    expect([marks(result), result.rows.pending]).toEqual([["~1"], 0]);
+  });
+
   test(`under a steady load, ${RUNS} runs raise no false alarm, and each finds the damage`, async () => {
     const { source, create, pause, resume, onReplicaAlone } = pair();
     // A standby cannot be written to, so its damage is in a twin of the table, which every transaction also writes.
@@ -63,7 +89,8 @@ describe.each(Object.entries(PAIRS))("%s", (kind, start) => {
         (
           table,
         ) => `update ${table} set n = n + 1 where id in (${HOT}, ${WRONG_NOTE}, ${WRONG_COUNTER}, ${10 + ((turn * 37) % 1000)});
-          update ${table} set flag = 1 - flag where id = 3; insert into ${table} values (${ROWS + turn}, 0, 0, 'new');
+          update ${table} set flag = 1 - flag where id = 3; update ${table} set note = '${(turn * 7919) % 10_007}' where id = 4;
+          insert into ${table} values (${ROWS + turn}, 0, 0, 'new');
           delete from ${table} where id = ${ROWS + turn - 20} and note = 'new'`,
       ),
     );

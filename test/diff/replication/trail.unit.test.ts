@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { aspectsOf, ENOUGH_LOOKS, Trail, type Version } from "../../../src/diff/live/trail.js";
+import { aspectsOf, ENOUGH_CLOSE_LOOKS, ENOUGH_LOOKS, Trail, type Version } from "../../../src/diff/live/trail.js";
 import { STRICT } from "../../../src/model/values/rule.js";
 
 const column = (rule: "number" | "text") => {
@@ -46,4 +46,15 @@ test.each<[string, (time: number) => Version, (time: number) => Version, string]
   ["is left over", () => null, row, "wrong"],
 ])("a busy row that %s", (_, source, replica, expected) => {
   expect(outcome(source, replica)).toBe(expected);
+});
+
+test("a busy cell that is never one of the source's is wrong, but only after enough close looks", () => {
+  function isWrong(closeLooks: number, agreesAt?: number) {
+    const [trail, looks] = [new Trail(aspectsOf([column("number"), column("text")], 1)), 30];
+    const all = Array.from({ length: looks + 1 }, (_, look) => wandering(look));
+    for (let look = 0; look < looks; look++)
+      trail.add(look === agreesAt ? all[look] : row(-1 - look), all.slice(look, look + 2), look < closeLooks);
+    return trail.isAdrift(all, looks);
+  }
+  expect([isWrong(ENOUGH_CLOSE_LOOKS), isWrong(ENOUGH_CLOSE_LOOKS - 1), isWrong(29, 29)]).toEqual([true, false, false]);
 });
