@@ -18,6 +18,6 @@ export interface Cycle {
 export interface VerdictChange extends Pick<Cycle, "started_at" | "result" | "exit_code" | "report"> {
   /** It stays the same if the change has to be given again. */
   id: string;
-  /** A table that was not there before, or is no longer, counts as `same`. */
+  /** A table that was not there before counts as `same`, and one that is no longer as `gone`. */
   tables: { name: string; from: string; to: string }[];
 }

@@ -4,7 +4,9 @@ import {
   constants,
   existsSync,
   mkdirSync,
+  readdirSync,
   readlinkSync,
+  renameSync,
   rmSync,
   symlinkSync,
   writeFileSync,
@@ -83,6 +85,31 @@ export async function condaEnvironment(...packages: string[]): Promise<string> {
     writeFileSync(finished, "");
   });
   return prefix;
+}
+
+/** Unpacks Debian's packages into the cache, with package lists of its own, so nothing on the system changes. Gives their `usr`. */
+export async function debianPackages(name: string, packages: readonly string[]): Promise<string> {
+  const root = join(CACHE, name);
+  if (existsSync(root)) return join(root, "usr");
+  const work = `${root}.${process.pid}`;
+  for (const inner of ["lists", "archives"]) mkdirSync(join(work, inner, "partial"), { recursive: true });
+  const own = [`Dir::State::Lists=${work}/lists`, `Dir::Cache=${work}`, "Debug::NoLocking=1"].flatMap((option) => [
+    "-o",
+    option,
+  ]);
+  try {
+    await execute("apt-get", [...own, "update"]);
+    await execute("apt-get", [...own, "install", "--download-only", "--no-install-recommends", "--yes", ...packages]);
+    for (const file of readdirSync(join(work, "archives")).filter((name) => name.endsWith(".deb"))) {
+      await execute("dpkg", ["--extract", join("archives", file), "root"], { cwd: work });
+    }
+    renameSync(join(work, "root"), root);
+  } catch (error) {
+    throw new Unavailable(`No ${name} is installed, and apt-get could not fetch it: ${error}`);
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+  return join(root, "usr");
 }
 
 /** The folder of the commands of an npm package, such as `azurite@3.35.0`, that is too big to be a dependency. */

@@ -1,11 +1,13 @@
 import { readFileSync, rmSync } from "node:fs";
+import { devNull } from "node:os";
 import { expect, test } from "vitest";
 import { readHistory, type VerdictChange, type WatchOptions, watch } from "../../src/index.js";
 import { Status } from "../../src/workflows/watch/status.js";
 import { runCommand } from "../support/command.js";
+import { useDatabase } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 
-const folder = useFolder();
+const [folder, database] = [useFolder(), useDatabase("postgresql")];
 
 const TABLES = {
   same: "id,at\n1,2020-01-01\n",
@@ -88,6 +90,22 @@ test("an error or an inconclusive cycle has no count of differing rows, and keep
   await expect(fetch(`${address}/health`)).rejects.toThrow();
 });
 
+test("a table that differed and is no longer found does not become the same", async () => {
+  const paths = ["t", "u", "v"].map((table) => folder.write(`gone/a/${table}.csv`, "id\n1\n"));
+  await database.run("create table t as select 2 as id; create table u as select 1 as id; create table v as table u");
+  const told: VerdictChange["tables"][] = [];
+  const onChange = (change: VerdictChange) => void told.push(change.tables);
+  const sources = [folder.path("gone/a"), database.table("*")];
+  for await (const _ of watch({ sources, history: folder.path("gone/history"), every: "1ms", cycles: 2, onChange })) {
+    for (const path of paths.slice(0, 2)) rmSync(path, { force: true });
+    await database.run("drop table if exists t, u");
+  }
+  expect(told).toEqual([
+    [{ name: "t", from: "same", to: "different" }],
+    [{ name: "t", from: "different", to: "gone" }],
+  ]);
+});
+
 test("a cycle that hangs makes the watch unhealthy", () => {
   const status = new Status(100);
   expect(status.health()).toBe("starting");
@@ -103,6 +121,11 @@ test("the signal ends the wait, and what cannot be repeated is refused", async (
     setImmediate(() => stop.abort(++cycles));
   expect(cycles).toBe(1);
   await expect(watch({ ...options, sources: ["-", [1]] }).next()).rejects.toThrow(/only once/);
+  await expect(watch({ ...options, sources: [devNull, [1]] }).next()).rejects.toThrow(/only once/);
+  const resume = folder.path("saved");
+  await expect(watch({ ...options, resume }).next()).rejects.toThrow(/no --resume/);
+  const runs = { one: { sources: options.sources }, two: { sources: options.sources } };
+  await expect(watch({ runs, resume, history: options.history }).next()).rejects.toThrow(/no --resume/);
   await expect(watch({ ...options, every: 0 }).next()).rejects.toThrow(/--every must be more than 0/);
   await expect(watch({ ...options, metrics: "nine" }).next()).rejects.toThrow(/PORT or HOST:PORT/);
 });

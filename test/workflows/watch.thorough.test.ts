@@ -8,7 +8,7 @@ import { readHistory } from "../../src/index.js";
 import { onPostgres } from "../servers/clients.js";
 import { freePort, LOOPBACK, startDaemon, waitUntil } from "../servers/daemon.js";
 import { startPostgres } from "../servers/postgresql.js";
-import { execute, findProgram } from "../servers/programs.js";
+import { debianPackages, execute, findProgram, installedCopies } from "../servers/programs.js";
 import { COMMAND, startCommand } from "../support/command.js";
 import { useServer } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
@@ -18,7 +18,10 @@ const folder = useFolder();
 const [primary, copy] = [useServer(() => startPostgres()), useServer(() => startPostgres())];
 const programs = useServer(async () => {
   const prometheus = await findProgram({ name: "prometheus", conda: "prometheus" });
-  return { prometheus, promtool: join(dirname(prometheus), "promtool"), stop() {} };
+  // conda-forge's package has the server alone.
+  const promtool =
+    installedCopies("promtool")[0] ?? join(await debianPackages("promtool", ["prometheus"]), "bin/promtool");
+  return { prometheus, promtool, stop() {} };
 });
 
 async function makeTable(name: string): Promise<string[]> {

@@ -56,6 +56,9 @@ function placeOf(source: Source): unknown {
 
 export const runId = ({ name, sources }: RecordedRun): string => digest([name, sources.map(placeOf)]);
 
+/** The id of the check of a run's own sources. */
+export const wholeRunId = (ofRun: string): string => digest([ofRun, undefined]);
+
 export function sourceLabel(source: Source): string {
   if ("file" in source) return hidden(titleOf(source));
   const { driver, host, port, database, filepath } = source.database;
@@ -104,7 +107,7 @@ export interface KnownTable {
 export const withKnownTables = (checks: readonly Check[], known: readonly KnownTable[]): Check[] =>
   checks.flatMap((check) => {
     const own = runId(check.run);
-    const isOfWholeRun = check.found.result === "error" && check.id === digest([own, undefined]);
+    const isOfWholeRun = check.found.result === "error" && check.id === wholeRunId(own);
     const tables = isOfWholeRun ? known.filter((table) => table.runId === own) : [];
     return tables.length > 0 ? tables.map(({ id, table, name }) => ({ ...check, id, table, name })) : check;
   });

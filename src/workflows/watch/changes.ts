@@ -4,12 +4,13 @@ import { join, sql, text } from "../../../adapters/sql.js";
 import type { Cycle, VerdictChange } from "../../model/watch.js";
 import type { Run } from "../../runtime/scratch.js";
 import { isDead } from "../../runtime/temporary.js";
-import { type Check, type RecordedRun, runId } from "../history/checks.js";
+import { type Check, type RecordedRun, runId, wholeRunId } from "../history/checks.js";
 import { isAmong, literal, type Place, records, tuple, withStore } from "../history/store.js";
 
 export const MOST_WAITING = 100;
 /** How long other watches leave a change to the one that is giving it. */
 const CLAIM_MS = 120_000;
+const GONE = "gone";
 
 interface Announced {
   readonly comparison: string;
@@ -29,6 +30,13 @@ interface Waiting {
 function verdictOf({ found: { result, gate } }: Check): string {
   if (!gate || gate.passed === (result === "same" || result === "new")) return result;
   return `${result} (${gate.passed ? "allowed" : "fails"})`;
+}
+
+/** What became of something that this cycle has no verdict on. It was not compared, so it must not pass for the same. */
+function afterLeaving({ comparison, run_id }: Announced, now: readonly Announced[]): string {
+  if (comparison !== wholeRunId(run_id)) return GONE;
+  // A run that had failed as a whole now has its tables again.
+  return now.find((table) => table.run_id === run_id && table.verdict !== "same")?.verdict ?? "same";
 }
 
 function isClaimed({ claimed_by, claimed_until }: Waiting): boolean {
@@ -66,8 +74,12 @@ export class Changes {
         (all) => new Map(all.map(({ comparison, verdict }) => [comparison, verdict])),
       );
       const changed = [...new Map([...before, ...now].map((one) => [one.comparison, one])).values()]
-        .map((one) => ({ ...one, from: from?.get(one.comparison) ?? "same", to: to?.get(one.comparison) ?? "same" }))
-        .filter((one) => one.from !== one.to);
+        .map((one) => ({
+          ...one,
+          from: from?.get(one.comparison) ?? "same",
+          to: to?.get(one.comparison) ?? afterLeaving(one, now),
+        }))
+        .filter((one) => one.from !== one.to && !(one.from === "same" && one.to === GONE));
       if (changed[0]) {
         const { started_at, result, exit_code, report } = cycle;
         const tables = changed.map(({ name, from, to }) => ({ name, from, to }));

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { setTimeout as delay } from "node:timers/promises";
 import { at, type DiffError, reasonOf } from "../../../adapters/errors.js";
 import { DEFAULT_HISTORY, type WatchSettings } from "../../../conf/history-options.js";
@@ -33,11 +34,24 @@ export interface WatchRequest extends Omit<WatchSettings, "onChange"> {
   readonly options: RunOptions;
 }
 
+function isStream(path: string): boolean {
+  try {
+    const stats = statSync(path);
+    return !stats.isFile() && !stats.isDirectory();
+  } catch {
+    // What is wrong with the path is for each cycle to report.
+    return path === "-";
+  }
+}
+
 function refuseUnrepeatable({ sources, options }: RecordedRun): void {
   if (options.dryRun) throw usage("A watch always compares.", "Try --dry-run without watch.");
+  // One table that keeps failing would keep the saved verdicts of all the others alive.
+  if (options.resume)
+    throw usage("A watch compares afresh in each cycle, so it takes no --resume.", "Use --incremental to save work.");
   const isReadOnce = (rows: object) => Symbol.asyncIterator in rows || "next" in rows;
   const source = sources.find(
-    (one) => "file" in one && (one.file.rows ? isReadOnce(one.file.rows) : one.file.path === "-"),
+    (one) => "file" in one && (one.file.rows ? isReadOnce(one.file.rows) : isStream(one.file.path)),
   );
   if (source) throw usage(`The source "${source.name}" can be read only once.`, "Watch a table, a file or an array.");
 }

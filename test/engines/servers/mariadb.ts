@@ -1,7 +1,5 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import {
-  CACHE,
   execute,
   freePort,
   installedCopies,
@@ -10,36 +8,11 @@ import {
   onMysql,
   type Server,
   startDaemon,
-  Unavailable,
 } from "../../servers/index.js";
+import { debianPackages } from "../../servers/programs.js";
 import { inFolder, provide } from "./provide.js";
 
 const PACKAGES = ["mariadb-server-core", "mariadb-client-core"];
-
-/** Unpacks Debian's packages into the cache, with package lists of its own, so nothing on the system changes. */
-async function unpack(): Promise<string> {
-  const root = join(CACHE, "mariadb");
-  if (existsSync(root)) return join(root, "usr");
-  const work = `${root}.${process.pid}`;
-  for (const inner of ["lists", "archives"]) mkdirSync(join(work, inner, "partial"), { recursive: true });
-  const own = [`Dir::State::Lists=${work}/lists`, `Dir::Cache=${work}`, "Debug::NoLocking=1"].flatMap((option) => [
-    "-o",
-    option,
-  ]);
-  try {
-    await execute("apt-get", [...own, "update"]);
-    await execute("apt-get", [...own, "install", "--download-only", "--no-install-recommends", "--yes", ...PACKAGES]);
-    for (const file of readdirSync(join(work, "archives")).filter((name) => name.endsWith(".deb"))) {
-      await execute("dpkg", ["--extract", join("archives", file), "root"], { cwd: work });
-    }
-    renameSync(join(work, "root"), root);
-  } catch (error) {
-    throw new Unavailable(`No MariaDB server is installed, and apt-get could not fetch one: ${error}`);
-  } finally {
-    rmSync(work, { recursive: true, force: true });
-  }
-  return join(root, "usr");
-}
 
 const uriAt = (address: string) => `mariadb://root@${address}/mysql`;
 const ready = (uri: string) => onMysql(uri, "select 1");
@@ -48,7 +21,7 @@ const ready = (uri: string) => onMysql(uri, "select 1");
 export const startMariadb = (settings: readonly string[] = []): Promise<Server> =>
   inFolder(async (folder) => {
     const [installed] = installedCopies("mariadbd", ["/usr/sbin"]);
-    const base = installed ? dirname(dirname(installed)) : await unpack();
+    const base = installed ? dirname(dirname(installed)) : await debianPackages("mariadb", PACKAGES);
     const machine = process.arch === "arm64" ? "aarch64-linux-gnu" : "x86_64-linux-gnu";
     const env = {
       ...process.env,
