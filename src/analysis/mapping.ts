@@ -5,10 +5,11 @@ import { takePaths } from "../diff/plan/paths.js";
 import { ruleFor } from "../model/values/rule.js";
 import { pairColumns, resolve } from "../source/columns.js";
 import type { Side } from "../source/side.js";
-import { likelyRenames, type Rename } from "./renames.js";
+import { equalColumns } from "./equal-columns.js";
+import { eachOnce, likelyRenames, nameSimilarity, type Rename } from "./renames.js";
 
-/** Pairs of columns that are on one side only, have like names, and have types whose values can be equal. */
-export function suggestedMapping(sides: readonly Side[], options: RunOptions): Rename[] {
+/** Pairs of columns that are on one side only, and have either like names and types whose values can be equal, or equal values. */
+export async function suggestedMapping(sides: readonly Side[], options: RunOptions): Promise<Rename[]> {
   const pairings = pairColumns(sides, options.map, options.matchNames);
   const ignored = resolve(takePaths(options, pairings).options.ignoreColumns, pairings, "allowed");
   const open = pairings.filter((pairing) => !ignored.has(pairing));
@@ -16,9 +17,22 @@ export function suggestedMapping(sides: readonly Side[], options: RunOptions): R
   const rights = open.flatMap(({ columns }) => (columns[0] ? [] : (columns.find(Boolean) ?? [])));
   const names = (columns: typeof lefts) => columns.map(({ name }) => name);
   const typeOf = (columns: typeof lefts, name: string) => at(columns, names(columns).indexOf(name)).type;
-  return likelyRenames(names(lefts), names(rights)).filter(({ left, right }) =>
+  const byName = likelyRenames(names(lefts), names(rights)).filter(({ left, right }) =>
     ruleFor([typeOf(lefts, left), typeOf(rights, right)]),
   );
+  const mayRead =
+    !options.dryRun && options.mode !== "schema" && !sides.some(({ link }) => link.connection.billsByScan);
+  if (!mayRead) return byName;
+  const ofSecond = rights.filter((column) => at(sides, 1).table.columns.includes(column));
+  // The key may be among the pairs that the names suggest.
+  const equal = await equalColumns(sides, lefts, ofSecond, { ...options, map: [...options.map, ...byName] });
+  const byValue = equal
+    .map(({ left, right, share }) => ({ left, right, similarity: nameSimilarity(left, right), equalValues: share }))
+    .sort((a, b) => b.equalValues - a.equalValues || b.similarity - a.similarity);
+  const byBoth = byName.filter((named) =>
+    equal.some(({ left, right }) => left === named.left && right === named.right),
+  );
+  return eachOnce([...byBoth, ...byValue, ...byName]);
 }
 
 /** The options with those suggestions of `--fuzzy-map` that the user accepts, and a word on each. */
@@ -28,16 +42,17 @@ export async function withFuzzyMap(
   confirm: (question: string) => Promise<boolean>,
 ) {
   const [accepted, declined]: [Rename[], Rename[]] = [[], []];
-  for (const rename of suggestedMapping(sides, options)) {
-    const { left, right, similarity } = rename;
-    const question = `${at(sides, 0).title}: compare "${left}" with "${right}" (similarity ${similarity.toFixed(2)})?`;
+  for (const rename of await suggestedMapping(sides, options)) {
+    const { left, right, similarity, equalValues } = rename;
+    const reason = equalValues ? "equal values in a sample" : `similarity ${similarity.toFixed(2)}`;
+    const question = `${at(sides, 0).title}: compare "${left}" with "${right}" (${reason})?`;
     (options.yes || (await confirm(question)) ? accepted : declined).push(rename);
   }
   const flags = (renames: Rename[]) => renames.map(({ left, right }) => flag({}, "map", `${left}=${right}`)).join(" ");
   return {
     options: { ...options, map: [...options.map, ...accepted] },
     warnings: [
-      ...(accepted.length > 0 ? [`--fuzzy-map paired columns by their names: ${flags(accepted)}`] : []),
+      ...(accepted.length > 0 ? [`--fuzzy-map paired columns by their names or values: ${flags(accepted)}`] : []),
       ...(declined.length > 0 ? [`Suggested, and not used without a yes or --yes: ${flags(declined)}`] : []),
     ],
   };

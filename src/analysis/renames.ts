@@ -32,12 +32,16 @@ export function jaroWinkler(first: string, second: string): number {
 const bare = (name: string) => name.toLowerCase().replace(/[\s_.-]+/g, "") || name;
 
 /** How alike two column names are. Letter case and separators do not count, so `user_id` and `userId` score 1. */
-const nameSimilarity = (left: string, right: string): number => Number(jaroWinkler(bare(left), bare(right)).toFixed(3));
+export const nameSimilarity = (left: string, right: string): number =>
+  Number(jaroWinkler(bare(left), bare(right)).toFixed(3));
 
 export interface Rename {
   left: string;
   right: string;
+  /** Of the names. */
   similarity: number;
+  /** The share of sampled values that are equal, if that is why the pair is suggested. */
+  equalValues?: number;
 }
 
 /** Pairs names that only the left has with names that only the right has, the likeliest first. Each is used once. */
@@ -49,8 +53,13 @@ export function likelyRenames(lefts: readonly string[], rights: readonly string[
         .filter(({ similarity }) => similarity >= least),
     )
     .sort((a, b) => b.similarity - a.similarity);
-  const [freeLefts, freeRights] = [new Set(lefts), new Set(rights)];
+  return eachOnce(candidates);
+}
+
+/** The pairs, less those with a column that an earlier pair has taken. */
+export function eachOnce(candidates: readonly Rename[]): Rename[] {
+  const [lefts, rights] = [new Set<string>(), new Set<string>()];
   return candidates.filter(
-    ({ left, right }) => freeLefts.has(left) && freeRights.delete(right) && freeLefts.delete(left),
+    ({ left, right }) => !lefts.has(left) && !rights.has(right) && lefts.add(left) && rights.add(right),
   );
 }
