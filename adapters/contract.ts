@@ -34,6 +34,8 @@ export interface Progress {
   readonly done: number;
   /** An estimate, where there is one. */
   readonly total: number | undefined;
+  /** From 0 to 1: `done`, and an estimate of the work under way, where that is given. */
+  readonly share?: number;
 }
 
 /** A table or view by the parts of its name as the user typed them, or a query that the user wrote. */

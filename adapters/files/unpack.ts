@@ -1,16 +1,16 @@
 import { createReadStream } from "node:fs";
-import { pipeline } from "node:stream";
+import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { isDiskFull, reasonOf } from "../errors.js";
+import { withProgress } from "./progress.js";
 import { damaged, type LocalFile, type Reading } from "./reading.js";
 import { readBytes, writeScratch } from "./scratch.js";
 
-async function* unzstd(path: string): AsyncGenerator<Uint8Array> {
+async function* unzstd(packed: Readable): AsyncGenerator<Uint8Array> {
   const { Decompress } = await import("fzstd");
   const blocks: Uint8Array[] = [];
   const decoder = new Decompress((block) => blocks.push(block));
-  // Small steps, since one may swell a thousandfold.
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 15 })) {
+  for await (const chunk of packed) {
     decoder.push(chunk);
     yield* blocks.splice(0);
   }
@@ -22,7 +22,7 @@ const CODECS = [
   {
     name: "gzip",
     magic: "1f8b",
-    unpack: (path: string) => pipeline(createReadStream(path), createGunzip({ chunkSize: 1 << 18 }), () => {}),
+    unpack: (packed: Readable) => pipeline(packed, createGunzip({ chunkSize: 1 << 18 }), () => {}),
   },
   { name: "zstd", magic: "28b52ffd", unpack: unzstd },
 ];
@@ -32,8 +32,18 @@ export async function unpacked(file: LocalFile, reading: Reading): Promise<Local
   const start = (await readBytes(file.path, 0, 4)).toString("hex");
   const codec = CODECS.find(({ magic }) => start.startsWith(magic));
   if (!codec) return file;
+  const { unpack } = codec;
+  async function* chunks(onRead: (bytes: number) => void) {
+    // Small steps, since one may swell a thousandfold.
+    const packed = createReadStream(file.path, { highWaterMark: 1 << 15 });
+    for await (const chunk of unpack(packed)) {
+      onRead(packed.bytesRead);
+      yield chunk;
+    }
+  }
   try {
-    return { label: file.label, path: await writeScratch(codec.unpack(file.path), "unpacked", reading) };
+    const path = await withProgress(reading, file, (onRead) => writeScratch(chunks(onRead), "unpacked", reading));
+    return { label: file.label, path };
   } catch (cause) {
     reading.signal.throwIfAborted();
     throw isDiskFull(cause) ? cause : damaged(file.label, codec.name, reasonOf(cause), cause);

@@ -10,6 +10,7 @@ import type { Judgement } from "./judge/judgement.js";
 import type { Plan } from "./plan/plan.js";
 import { halve } from "./ranges/halve.js";
 import { type Slice, wholeTable } from "./ranges/slices.js";
+import { ScanProgress } from "./scan-progress.js";
 import type { Strategy } from "./strategy.js";
 
 /** A slice that the server times out is halved at most this often. */
@@ -54,10 +55,10 @@ class Scan {
   /** By side, where a count has to confirm the rows that were read. NaN if the server timed it out. */
   readonly counts = new Map<number, number>();
   readonly #waiting: Task[];
+  readonly #progress: ScanProgress;
   #uncounted: number[] = [];
   #unfinished: number;
   #finished = 0;
-  #rowsDone = 0;
 
   constructor(
     private readonly monitor: Monitor,
@@ -69,11 +70,15 @@ class Scan {
   ) {
     this.#waiting = strategy.slices.map((slice) => ({ slice, halvings: 0 }));
     this.#unfinished = this.#waiting.length;
+    this.#progress = new ScanProgress(monitor, plan.sides[0]?.title ?? "", strategy.slices);
   }
 
   /** False if it stopped early, having enough differences. */
-  async run(): Promise<boolean> {
-    this.#reportProgress();
+  run(): Promise<boolean> {
+    return this.#progress.during(() => this.#rounds());
+  }
+
+  async #rounds(): Promise<boolean> {
     while (this.#waiting.length + this.#uncounted.length > 0) {
       try {
         await withRetries(this.monitor, () => this.#round());
@@ -129,8 +134,9 @@ class Scan {
   }
 
   async #compare(task: Task, read: Read): Promise<void> {
+    const work = (readers: Reader[]) => this.strategy.work(task.slice, readers);
     try {
-      await this.judge.accept(await read((readers) => this.strategy.work(task.slice, readers)));
+      await this.judge.accept(await read((readers) => this.#progress.watch(task.slice, readers, work)));
     } catch (error) {
       // Halving a whole table takes a query, and so a session that this round holds.
       const endsWorker = isConnectionError(error) || isWhole(task);
@@ -140,8 +146,7 @@ class Scan {
     }
     this.#finished += 1;
     this.#unfinished -= 1;
-    this.#rowsDone += task.slice.rows ?? 0;
-    this.#reportProgress();
+    this.#progress.finish(task.slice);
     if (this.judge.hasEnough && this.#unfinished > 0) throw ENOUGH;
   }
 
@@ -165,12 +170,6 @@ class Scan {
       this.#uncounted.push(...sides);
       throw error;
     });
-  }
-
-  #reportProgress(): void {
-    const total = Math.round(this.strategy.slices.reduce((sum, { rows = 0 }) => sum + rows, 0)) || undefined;
-    const task = this.plan.sides[0]?.title ?? "";
-    this.monitor.onProgress({ task, unit: "rows", done: Math.round(this.#rowsDone), total });
   }
 }
 

@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { on } from "node:events";
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { type Census, type CensusRequest, takeCensus } from "./census.js";
@@ -9,17 +9,24 @@ const FEWEST_BYTES = 16 * 2 ** 20;
 const WORKER = new URL("./census-worker.js", import.meta.url);
 
 /** A large file gets a thread of its own, so that the sources are read side by side. */
-export async function censusInPlace(given: CensusRequest, signal: AbortSignal): Promise<Census | undefined> {
+export async function censusInPlace(
+  given: CensusRequest,
+  signal: AbortSignal,
+  onRead: (bytes: number) => void,
+): Promise<Census | undefined> {
   const { size } = await stat(given.path);
   const { indexing, width } = given;
   // Each cell takes at least the byte that ends it.
   const mostRecords = Math.ceil(Math.min(indexing?.mostRecords ?? 0, size / width));
   const request = { ...given, indexing: indexing && { ...indexing, mostRecords } };
-  if (size < FEWEST_BYTES || !existsSync(WORKER)) return takeCensus(request, signal);
+  if (size < FEWEST_BYTES || !existsSync(WORKER)) return takeCensus(request, signal, onRead);
   const { Worker } = await import("node:worker_threads");
   const worker = new Worker(WORKER, { workerData: request, execArgv: [] });
   try {
-    return (await once(worker, "message", { signal }))[0];
+    for await (const [message] of on(worker, "message", { signal })) {
+      if (typeof message !== "number") return message;
+      onRead(message);
+    }
   } catch (error) {
     await worker.terminate();
     signal.throwIfAborted();

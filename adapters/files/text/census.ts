@@ -122,7 +122,11 @@ function countRecords(
  * The census of a file that DuckDB can read where it is: UTF-8, with this line end throughout and short records of this
  * many cells. Nothing for any other file.
  */
-export async function takeCensus(request: CensusRequest, signal?: AbortSignal): Promise<Census | undefined> {
+export async function takeCensus(
+  request: CensusRequest,
+  signal?: AbortSignal,
+  onRead?: (bytes: number) => void,
+): Promise<Census | undefined> {
   const { path, delimiter, quote, lineEnd, mostRowBytes, indexing } = request;
   if (!/^[!-~]?$/.test(quote) || /[\r\n]/.test(delimiter)) return undefined;
   const census = { path, filled: 0, empty: 0, longest: 0, hasLineBreakInCell: false, lineEnd };
@@ -142,6 +146,7 @@ export async function takeCensus(request: CensusRequest, signal?: AbortSignal): 
       const done = Math.min(countRecords(buffer, position, start, end, request, census, indexer), bytesRead);
       if (done === 0 || !isUtf8(buffer.subarray(0, done))) return undefined;
       position += done;
+      onRead?.(position);
     }
   } finally {
     await file.close();

@@ -3,6 +3,7 @@ import { at } from "../../errors.js";
 import { anyOf, type Sql, sql } from "../../sql.js";
 import { longRowBytes, MAX_COLUMNS, SHORT_ROW_BYTES, tooManyColumns } from "../limits.js";
 import { cell, distinctNames, oneByOne, type Piece } from "../piece.js";
+import { withProgress } from "../progress.js";
 import { badLine, excerpt, type FileOptions, flag, type LocalFile, type Reading } from "../reading.js";
 import { writeScratch } from "../scratch.js";
 import { UNTYPED } from "../unite.js";
@@ -68,6 +69,7 @@ async function tidyCopy(
   span: Span,
   footer: Footer,
   reading: Reading,
+  onRead: (bytes: number) => void,
 ): Promise<Census> {
   const { options } = reading;
   const { encoding, head = Infinity, noHeader, padRows } = options;
@@ -95,7 +97,7 @@ async function tidyCopy(
     return content;
   }
   async function* chunks() {
-    for await (const chunk of footer.cut(linesFrom(textOf(file, encoding), layout.skipLines))) {
+    for await (const chunk of footer.cut(linesFrom(textOf(file, encoding, onRead), layout.skipLines))) {
       yield await lines(chunk, false);
       if (census.filled === wanted) return;
     }
@@ -160,8 +162,9 @@ export async function readDelimited(
   const indexing = indexingFor(names, reading);
   const clean = { path: file.path, delimiter, quote, lineEnd, width: names.length, mostRowBytes: SHORT_ROW_BYTES };
   const census =
-    (mayBeClean && (await censusInPlace({ ...clean, indexing }, reading.signal))) ||
-    (await tidyCopy(file, layout, span, footer, reading));
+    (mayBeClean &&
+      (await withProgress(reading, file, (onRead) => censusInPlace({ ...clean, indexing }, reading.signal, onRead)))) ||
+    (await withProgress(reading, file, (onRead) => tidyCopy(file, layout, span, footer, reading, onRead)));
   reading.channel.files.add({ label: file.label, path: census.path, format: "CSV" });
 
   const isFilled = anyOf(names.map((_, index) => sql`coalesce(${cell(index)}, '') <> ''`));

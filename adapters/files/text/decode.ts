@@ -28,8 +28,10 @@ function decoderFor(encoding: string, fatal: boolean): TextDecoder {
 
 export const isUtf8 = (encoding = "utf-8"): boolean => decoderFor(encoding, true).encoding === "utf-8";
 
-async function* decoded(path: string, decoder: TextDecoder): AsyncGenerator<string> {
-  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 18 })) {
+async function* decoded(path: string, decoder: TextDecoder, onRead?: (bytes: number) => void): AsyncGenerator<string> {
+  const stream = createReadStream(path, { highWaterMark: 1 << 18 });
+  for await (const chunk of stream) {
+    onRead?.(stream.bytesRead);
     yield decoder.decode(chunk, { stream: true });
   }
   yield decoder.decode();
@@ -54,9 +56,13 @@ export const wrongEncoding = (label: string, line: number, encoding = "utf-8") =
   );
 
 /** A file's text in chunks, less its byte-order mark. */
-export async function* textOf({ label, path }: LocalFile, encoding = "utf-8"): AsyncGenerator<string> {
+export async function* textOf(
+  { label, path }: LocalFile,
+  encoding = "utf-8",
+  onRead?: (bytes: number) => void,
+): AsyncGenerator<string> {
   try {
-    yield* decoded(path, decoderFor(encoding, true));
+    yield* decoded(path, decoderFor(encoding, true), onRead);
   } catch (error) {
     if (codeOf(error) !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
     throw wrongEncoding(label, await firstUndecodableLine(path, encoding), encoding);

@@ -6,9 +6,15 @@ import { visible } from "../../output/report/escape.js";
 /** A quicker run shows no bar. */
 const QUIET_MS = 1000;
 
-export function amount({ unit, done, total }: Progress): string {
+/** From 0 to 1, where the total is known. */
+export const shareOf = ({ done, total, share }: Progress): number | undefined =>
+  share ?? (total ? Math.min(done / total, 1) : undefined);
+
+export function amount({ unit, done, total, share = 0 }: Progress): string {
   const show = (count: number) => number(unit === "bytes" ? count / 2 ** 20 : count);
-  return `${show(done)}${total ? ` of ${show(total)}` : ""} ${unit === "bytes" ? "MB" : unit}`;
+  const isEstimated = total !== undefined && share * total > done + 1;
+  const part = isEstimated ? `about ${Math.floor(share * 100)}%` : show(done);
+  return `${part}${total ? ` of ${show(total)}` : ""} ${unit === "bytes" ? "MB" : unit}`;
 }
 
 /** A bar on standard error, if that is a terminal. */
@@ -44,7 +50,6 @@ export class ProgressBar {
 
   #draw(): void {
     if (!this.#latest) return;
-    const { task, done, total } = this.#latest;
-    this.#bar?.update(total ? Math.min(done / total, 1) : 0, { amount: amount(this.#latest), task: visible(task) });
+    this.#bar?.update(shareOf(this.#latest) ?? 0, { amount: amount(this.#latest), task: visible(this.#latest.task) });
   }
 }
