@@ -48,6 +48,16 @@ print(json.dumps([records(changes), records(indexed), polars.to_dicts(), same["r
   expect(found).toEqual([changes, changes, changes, "same", 0, expect.stringContaining('no column "nope"')]);
 });
 
+test("the recipe compares durations by their length, whatever their unit", async () => {
+  const found = await printedBy(`${recipe}
+import polars as pl
+polars = lambda count, unit: pl.DataFrame({"wait": pl.Series([count], dtype=pl.Duration(unit))})
+pandas = lambda count, unit: pd.DataFrame({"wait": pd.Series([count], dtype=f"timedelta64[{unit}]")})
+pairs = [(polars(5, "ms"), polars(5, "us")), (pandas(5, "s"), pandas(5, "ms")), (pandas(5, "s"), polars(5000, "ms"))]
+print(json.dumps([datadiff(*pair)[0]["result"] for pair in pairs]))`);
+  expect(found).toEqual(["different", "different", "same"]);
+});
+
 test("openpyxl reads the workbook's types and marks", async () => {
   const table = (name: string, total: string, code: string) =>
     copyTo(
