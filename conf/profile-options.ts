@@ -17,7 +17,7 @@ const { columns, ignoreColumns, where, json, verbose, debug, timeout, connectTim
 /** The options of a comparison that also apply to a look at one source. */
 export const SOURCE_OPTIONS = {
   columns: { ...columns, help: "Columns to look at, by name or % pattern (default: all)" },
-  ignoreColumns,
+  ignoreColumns: { ...ignoreColumns, help: "Columns to leave out, by name or % pattern" },
   where: { ...where, help: "Look only at rows that match this SQL" },
   ...FILE_OPTIONS,
   json: { ...json, common: true, help: "Print JSON" },

@@ -98,10 +98,19 @@ async function isPartOf(path: string, input: string): Promise<boolean> {
   return picomatch.isMatch(portable(path), portable(input));
 }
 
+/** Whether a name promises a binary format that no report has. No program would open text under it. */
+export const isForeign = (path: string): boolean =>
+  /\.(xls[mb]?|ods|numbers|pdf|docx?|avro|orc|arrow|feather|duckdb|sqlite3?|zip|gz|bz2|xz|zst)$/i.test(path);
+
 /** Refuses, before any scan, a file that cannot be written or that holds a source's data. */
 export async function checkTargets(files: readonly Target[], sources: readonly Source[]): Promise<void> {
   for (const { path = "", format } of files) {
     checkWritable(path, sources);
+    if (isForeign(path))
+      throw usage(
+        `No report is written as ${extname(path)}.`,
+        "Name a file such as report.xlsx, .csv, .parquet or .html.",
+      );
     if (!statSync(path, { throwIfNoEntry: false })?.isFile()) continue;
     for (const input of pathsOf(sources)) {
       if (!(await isPartOf(path, input)) || (await holdsReport(path, format))) continue;

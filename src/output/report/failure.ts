@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import type { DiffError } from "../../../adapters/errors.js";
 import type { OutputFormat } from "../../../conf/options.js";
 import { writeWhole } from "../../runtime/write.js";
-import { holdsReport, isInside, isSameFile, type Target } from "./deliver.js";
+import { holdsReport, isForeign, isInside, isSameFile, type Target } from "./deliver.js";
 import { FORMATS } from "./formats.js";
 
 /** The paths that a run reads. Of a request that was not understood, they are a guess, and may not be all. */
@@ -16,7 +16,7 @@ export interface Inputs {
 
 /** A source is never replaced. A file that may be one, as after `--out a.csv b.csv`, must be an earlier report. */
 async function mayReplace(path: string, format: OutputFormat, { paths, isGuess }: Inputs): Promise<boolean> {
-  if (paths.some((input) => isSameFile(input, path))) return false;
+  if (isForeign(path) || paths.some((input) => isSameFile(input, path))) return false;
   const mayBeSource = isGuess || paths.some((input) => isInside(path, input));
   return !mayBeSource || !existsSync(path) || holdsReport(path, format);
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { parseRunOptions } from "../../../conf/request.js";
@@ -131,6 +131,13 @@ test("an error replaces earlier reports in their own formats, but no file that m
   const own = ["own.parquet", "own.xlsx"].map((name) => folder.write(name, data));
   await expect(people({ out: own, limit: -1 })).rejects.toThrow();
   for (const path of own) expect(readFileSync(path)).toEqual(data);
+});
+
+test("no text is written under the name of a binary format", async () => {
+  for (const out of files("foreign", "xls", "ODS", "csv.gz")) {
+    await expect(people({ out })).rejects.toThrow(/No report is written as/);
+    expect(existsSync(out)).toBe(false);
+  }
 });
 
 test("show masks the values of a column, and keeps its counts", async () => {
