@@ -81,7 +81,7 @@ export function manyTables(given: Partial<DiffOptions> = {}) {
     { name: "lost", result: "missing" as const },
     { name: "fresh", result: "new" as const },
   ];
-  return findAndReport({ options: parseRunOptions(given), sources: [] }, {}, (runtime, keepsAll) =>
+  return findAndReport({ options: parseRunOptions(given), sources: [], runs: [] }, {}, (runtime, keepsAll) =>
     compareMany(runtime, jobs, ({ request }) => compare(runtime, request, keepsAll)),
   );
 }
