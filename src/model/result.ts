@@ -127,7 +127,7 @@ export interface Cause {
   /** What would accept these changes, as it would be typed. */
   option?: string;
   /** The same in TOML: the parts of its dotted key, and its value. */
-  setting?: { key: string[]; value: string | true };
+  setting?: { key: string[]; value: string | boolean };
   /** The changes of this column that the option accepted when it was tried on them. */
   explains?: number;
   /** What else would pass unseen, if the option loosens the comparison. */

@@ -4,6 +4,7 @@ import { loadConfig } from "../../conf/toml.js";
 import { diffCommand } from "../../src/frontends/cli/commands/diff.js";
 import { parseFlags } from "../../src/frontends/cli/flags.js";
 import { diff, diffMany, toHtml, toMarkdown, toText } from "../../src/index.js";
+import { loadSaved } from "../../src/output/report/saved/load.js";
 import { useDatabase } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 
@@ -132,7 +133,8 @@ test("a run groups its causes, and prints the TOML that accepts them", async () 
     ${table('was."b.c"', `${MOMENT} as at, ${PRICE} as total, null as note, 1 as fixed`)}
     ${table('now."b.c"', `${MOMENT} - interval '2h' as at, ${PRICE} + 0.05 as total, nullif(id, 1)::text as note, 2 as fixed`)}`);
   const sources = [{ ...postgresql.table("was.*"), expr: "fixed=fixed + 1" }, postgresql.table("now.*")];
-  const run = await diffMany({ sources, key: "id" });
+  const run = await diffMany({ sources, key: "id", out: folder.path("run.json") });
+  expect((await loadSaved(folder.path("run.json"), 20)).result).toMatchObject({ tables: run.tables });
   const [causes, toml = ""] =
     toText(run)
       .split("Causes across tables")[1]
