@@ -1,4 +1,5 @@
 import type { Row } from "../contract.js";
+import { standard } from "../dialect.js";
 import { at, hasCode } from "../errors.js";
 import { unknownTable } from "../names.js";
 import { name, type Sql, sql, text } from "../sql.js";
@@ -13,6 +14,7 @@ import {
   traitsOf,
 } from "../structure.js";
 import { codeOf, quotedName, spell, type Token, tokenize } from "../tokens.js";
+import { type Declared, withPartitions } from "./partitions.js";
 
 const list = (query: Sql) => sql`(select coalesce(json_agg(entry), '[]') from (${query}) entry)`;
 
@@ -149,11 +151,16 @@ interface Facts {
   triggers: TriggerFacts[];
 }
 
-const factsQuery = (schema: string, table: string) => sql`
+const factsQuery = (condition: Sql) => sql`
   select json_build_object('kind', c.relkind, 'columns', ${list(COLUMNS)}, 'indexes', ${list(INDEXES)},
     'keys', ${list(FOREIGN_KEYS)}, 'checks', ${list(CHECKS)}, 'triggers', ${list(TRIGGERS)})
   from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace
-  where n.nspname = ${text(schema)} and c.relname = ${text(table)}`;
+  where ${condition} order by c.relname`;
+
+const isPartitionOf = (table: Sql) => sql`c.relkind <> 'p' and c.oid in (
+  with recursive parts(id) as (select ${text(table.render(standard))}::regclass::oid
+    union all select inhrelid from parts join pg_catalog.pg_inherits on inhparent = id)
+  select id from parts)`;
 
 const timingOf = ({ deferrable, deferred }: Timing) => traitsOf({ deferrable, "initially deferred": deferred });
 
@@ -237,9 +244,17 @@ async function positionOf(ask: (query: Sql) => Promise<Row[]>, sequence: Sequenc
   }
 }
 
+const declaredBy = (facts: Facts): Declared => ({
+  columns: facts.columns.map(({ name, required }) => ({ name, isRequired: required })),
+  indexes: facts.indexes.map(indexOf),
+  foreignKeys: facts.keys.map(foreignKeyOf),
+  checks: facts.checks.map(checkOf),
+  triggers: facts.triggers.flatMap(triggersOf),
+});
+
 export const readStructure: ReadStructure = async (path, ask) => {
   const [schema, table] = [at(path, -2), at(path, -1)];
-  const [found] = await ask(factsQuery(schema, table));
+  const [found] = await ask(factsQuery(sql`n.nspname = ${text(schema)} and c.relname = ${text(table)}`));
   if (!found) throw unknownTable("The server", path, "");
   const facts: Facts = JSON.parse(String(found[0]));
   const [columns, unseen] = [[], []] as [Structure["columns"][number][], Structure["unseen"][number][]];
@@ -261,15 +276,15 @@ export const readStructure: ReadStructure = async (path, ask) => {
       unseen.push({ kind: "sequence", column: name, detail });
     } else columns.push({ ...column, default: expression ?? undefined });
   }
+  const partitions = facts.kind === "p" ? await ask(factsQuery(isPartitionOf(name(schema, table)))) : [];
   return {
     language: "postgresql",
     form: facts.kind === "v" ? "view" : facts.kind === "m" ? "materialized view" : "table",
     from: name(schema, table),
-    columns,
-    indexes: facts.indexes.map(indexOf),
-    foreignKeys: facts.keys.map(foreignKeyOf),
-    checks: facts.checks.map(checkOf),
-    triggers: facts.triggers.flatMap(triggersOf),
+    ...withPartitions(
+      { ...declaredBy(facts), columns },
+      partitions.map(([json]) => declaredBy(JSON.parse(String(json)))),
+    ),
     unseen,
   };
 };

@@ -11,6 +11,15 @@ const TOUCH = "create or replace function touch() returns trigger language plpgs
 const trigger = (when: string) => `${TOUCH}; create trigger T_t ${when} on T for each row execute function touch()`;
 const KEY = "(a int); alter table T add foreign key (a) references parent";
 const index = (definition: string) => `(a int, b text); create index on T ${definition}`;
+/** Partitions are not listed as tables, so their names do no harm. */
+const parted = (columns: string, ...statements: string[]) =>
+  [
+    `(${columns}) partition by list (a)`,
+    "create table T_1 partition of T for values in (1)",
+    "create table T_2 partition of T default",
+    ...statements,
+  ].join("; ");
+const onBoth = (change: string) => [1, 2].map((part) => `alter table T_${part} ${change}`);
 const filled = (columns: string) => `(${columns}); insert into T values (1), (2), (3)`;
 
 test("within PostgreSQL", async () => {
@@ -19,6 +28,35 @@ test("within PostgreSQL", async () => {
     ...ACTIONS,
     ...withinEngine("stored"),
     restrict: [...RESTRICT, "foreign_key changed a"],
+    "what a partition declares by itself": [
+      parted(
+        "a int, b int",
+        "create index on T_1 (b)",
+        "alter table T_1 add foreign key (a) references parent, alter b set not null",
+        ...onBoth("add unique (a, b)"),
+      ),
+      parted("a int, b int"),
+      "index removed b",
+      "foreign_key removed a",
+      "check removed b",
+      "unique removed a,b",
+    ],
+    "what every partition declares": [
+      parted(
+        "a int, b int",
+        ...onBoth("add foreign key (a) references parent, add check (b > 0), alter b set not null"),
+      ),
+      "(a int references parent, b int not null check (b > 0))",
+    ],
+    "what partitions inherit": [
+      parted("a int primary key references parent, b int references T check (b > 0)"),
+      "(a int primary key references parent, b int references T check (b > 0))",
+    ],
+    "unique in each partition": [
+      "(a int, b int unique)",
+      parted("a int, b int", ...onBoth("add unique (b)")),
+      "unique changed b",
+    ],
     "not valid": [KEY, `${KEY} not valid`, "foreign_key changed a"],
     deferrable: [KEY, `${KEY} deferrable`, "foreign_key changed a"],
     "a key that is switched off": [KEY, `${KEY}; alter table T disable trigger all`, "foreign_key changed a"],
