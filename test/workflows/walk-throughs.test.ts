@@ -18,6 +18,7 @@ async function follow(
   let [printed, commands] = ["", 0];
   for (const [, language, block = ""] of text.matchAll(/^```(\w+)\n(.*?)^```/gms)) {
     if (language === "toml") folder.write("datadiff.toml", block);
+    if (language === "sql") await databases.NEW?.run(block);
     if (language === "text") expect(squeezed(printed)).toContain(squeezed(block));
     for (const line of language === "sh" ? block.trim().split("\n") : []) {
       const [command = "", status] = line.split(/ +# exits with /);
@@ -41,7 +42,7 @@ describe("docs/migration.md", () => {
 
   test("does what it says", async () => {
     const orders = (row: (id: number) => string) =>
-      Array.from({ length: 12 }, (_, id) => `(${id}, 'paid', ${row(id)})`).join();
+      Array.from({ length: 12 }, (_, id) => `(${id + 1}, 'paid', ${row(id)})`).join();
     const alike = ["countries", "currencies"].map(
       (name) => `create table ${name} (code varchar(3) primary key); insert into ${name} values ('EU');`,
     );
@@ -49,14 +50,16 @@ describe("docs/migration.md", () => {
       create table customers (id int primary key, name text, post_code text);
       insert into customers values (1, 'Ada Lovelace', 'W1'), (2, 'Grace Hopper', '10001'), (3, 'Zoë', null);
       create table products (id int primary key, search_text text); insert into products values (1, 'pen');
-      create table orders (id int primary key, status text, total int, placed_at datetime);
-      insert into orders values ${orders((id) => `${id + 1}50, '2030-01-${10 + id} 12:00'`)}, (99, 'draft', 0, null)`);
+      create table orders (id int auto_increment primary key, status text, total int, placed_at datetime, key (placed_at));
+      create table OrderLines (LineId int primary key); insert into OrderLines values (1);
+      insert into orders values ${orders((id) => `${id + 1}50, '2030-${id + 1}-10 12:00'`)}, (99, 'draft', 0, null)`);
     await NEW.run(`${alike.join("")}
       create table clients (id int primary key, name text, postal_code text);
       insert into clients values (1, 'Ada Lovela', 'W1'), (2, 'Grace Hopp', '10001');
       create table products (id int primary key); insert into products values (1);
-      create table orders (id int primary key, status text, total numeric(9, 2), placed_at timestamptz);
-      insert into orders values ${orders((id) => `${id + 1}.5, '2030-01-${10 + id} 11:00Z'`)}`);
+      create table order_lines (line_id int primary key); insert into order_lines values (1);
+      create table orders (id serial primary key, status text, total numeric(9, 2), placed_at timestamptz);
+      insert into orders values ${orders((id) => `${id + 1}.5, '2030-${id + 1}-10 12:00 Europe/Berlin'`)}`);
     folder.write("export/countries.csv", "code\nEU\n");
     await follow("migration.md", folder, { OLD, NEW });
   });
