@@ -67,6 +67,8 @@ export interface Sequence {
 export interface Target {
   /** Why no script can mend it, such as `is a view`. */
   readonly obstacle?: string;
+  /** The other tables that may hold its rows: its partitions and heirs, or what a view reads. */
+  readonly parts?: readonly (readonly string[])[];
   readonly columns: readonly TargetColumn[];
   readonly uniques: readonly Unique[];
   /** From it and to it, except those that can wait for the commit. */

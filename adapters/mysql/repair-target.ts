@@ -53,10 +53,21 @@ export async function describe(path: readonly string[], ask: Ask): Promise<Targe
     select index_name, column_name /*!80013 , expression */ from information_schema.statistics where ${ofTable(path)} and non_unique = 0`);
   const readBy = (expressions: readonly string[]) =>
     columns.map(([column]) => String(column)).filter((column) => expressions.join().includes(doubling("`")(column)));
+  const parts = isView
+    ? await ask(sql`
+    select t.table_schema, t.table_name from information_schema.tables t
+    where t.table_type <> 'VIEW' and ${behindView(sql`t.table_schema`, path)}`)
+    : [];
+  const [[isUpdatable] = []] = isView
+    ? await ask(sql`select is_updatable from information_schema.views where ${ofTable(path)}`)
+    : [];
+  const fixed = isUpdatable === "NO" ? "is a view that cannot be written to" : undefined;
   const hidden = isView ? incoming.find(acts) : undefined;
   const unsafe = bare && `${isView ? `may read ${bare}, which ` : ""}uses ${engine} and so cannot roll back`;
   return {
-    obstacle: hidden ? `is a view, and a change to it may cascade to ${at(hidden.child, 1)}` : unsafe || undefined,
+    obstacle:
+      fixed ?? (hidden ? `is a view, and a change to it may cascade to ${at(hidden.child, 1)}` : unsafe || undefined),
+    parts: parts.map((part) => part.map(String)),
     columns: columns.map(([column, extra, nullable, fallback, charset, dataType]) => ({
       name: String(column),
       isGenerated: /(VIRTUAL|STORED) GENERATED/.test(extra ?? ""),

@@ -123,7 +123,11 @@ const attributes = (path: readonly string[]) => sql`
 
 const obstacles = (path: readonly string[]) => sql`${tree(path)}
   select case relkind when 'm' then 'is or reads a materialized view' else 'is or has a foreign table, which may not roll back' end
-  from tree join pg_class c on c.oid = id where relkind in ('m', 'f')`;
+  from tree join pg_class c on c.oid = id where relkind in ('m', 'f')
+  union all select 'is a view that cannot be written to' where pg_relation_is_updatable(${oidOf(path)}, true) = 0`;
+
+const parts = (path: readonly string[]) =>
+  sql`${tree(path)} select distinct ${pathOf(sql`id`)} as path from tree where id <> ${oidOf(path)}`;
 
 export async function describe(path: readonly string[], ask: Ask): Promise<Target> {
   const table = name(...path.slice(-2));
@@ -137,6 +141,7 @@ export async function describe(path: readonly string[], ask: Ask): Promise<Targe
   });
   return {
     obstacle: hidden ? `is a view, and a change to it may cascade to ${at(hidden.child, 1)}` : (obstacle ?? undefined),
+    parts: (await objects<{ path: string[] }>(ask, parts(path))).map((part) => part.path),
     columns,
     uniques: await objects<Unique>(ask, uniques(path)),
     references: keys.filter((key) => !key.isBehindView).map((key) => referenceOf(key, path)),

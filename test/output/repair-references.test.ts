@@ -2,11 +2,13 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { type DiffOptions, diff, diffMany } from "../../src/index.js";
 import { changeUri } from "../servers/index.js";
-import { type TestDatabase, uniqueName, useDatabases } from "../support/databases.js";
+import { type TestDatabase, uniqueName, useDatabase, useDatabases } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 
 const databases = useDatabases();
 const { postgresql, mysql, duckdb } = databases;
+/** A MySQL view is taken to read every table of its database, so other tests' cascades would count. */
+const bareMysql = useDatabase("mysql");
 const folder = useFolder();
 const STOPS = /Nothing was changed: ON (DELETE|UPDATE) .* could touch rows of/;
 const ORPHANS = /Nothing was changed: rows of .* would have no parent in/;
@@ -99,6 +101,17 @@ describe.each([postgresql, mysql])("on $engine", (database) => {
     );
   });
 
+  test("a view is refused beside its table, or if it cannot be written to", async () => {
+    const { script } = await given(
+      database === mysql ? bareMysql : database,
+      `create table @t (id int); create view @v as select * from @t; create view @w as select * from @t;
+      create view @n as select count(*) as id from @t`,
+    );
+    await expect(script({ t: "id 1", v: "id 1" })).rejects.toThrow(/_v may share rows with .*_t.*--tables-only/s);
+    await expect(script({ v: "id 1", w: "id 1" })).rejects.toThrow(/_w may share rows with .*_v/);
+    await expect(script({ n: "id 1" })).rejects.toThrow("is a view that cannot be written to");
+  });
+
   test("control characters in names are escaped", async () => {
     const column = database === mysql ? "`v\u001b[2J`" : '"v\u001b[2J"';
     const { script, rows } = await given(
@@ -158,6 +171,20 @@ test("DuckDB, whose keys have no actions, gets parents first and refuses to orph
   await mend({ c: "id,p 10,1 11,1 12,2 13,4", p: "id,name 1,a 2,b 4,d" });
   await expect(mend({ p: "id,name 2,b 4,d" })).rejects.toThrow(/foreign key/);
   expect([await rows("p"), await rows("c")]).toEqual(["1,a 2,b 4,d", "10,1 11,1 12,2 13,4"]);
+});
+
+test("a row is not mended twice, through a table and its heir or through two runs", async () => {
+  const { script, mend, rows, prefix } = await given(
+    postgresql,
+    "create table @p (id int); create table @c () inherits (@p)",
+  );
+  await expect(script({ p: "id 1", c: "id 1" })).rejects.toThrow(/_p may share rows with .*_c/);
+  const one = { sources: [folder.write("once.csv", "id\n1\n"), postgresql.table(`${prefix}_c`)] };
+  await expect(diffMany({ runs: { one, two: one }, out: folder.path("twice.sql") })).rejects.toThrow(
+    "more than one comparison",
+  );
+  await mend({ c: "id 1" });
+  expect(await rows("p")).toBe("1");
 });
 
 test("DuckDB gets a label with a control character, and cannot be given such a name", async () => {

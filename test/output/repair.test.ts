@@ -144,6 +144,28 @@ test("nothing is run, and rows outside a filter are left alone", async () => {
   expect(await postgresql.run("select v from two order by tenant")).toEqual([["new"], ["new"], ["other"]]);
 });
 
+test.each([
+  ["int", "1", "2"],
+  ["text", "'é'", "'ü'"],
+])("a row that has left the filter on one side is not taken for a stray, by a key of %s", async (type, one, two) => {
+  const [was, now] = [uniqueName("t"), uniqueName("t")];
+  await postgresql.run(`create table ${was} (id ${type} primary key, status text); create table ${now} (like ${was} including all);
+    insert into ${was} values (${one}, 'sent'); insert into ${now} values (${one}, 'paid'), (${two}, 'paid')`);
+  const [first, second] = [{ ...postgresql.table(was), expr: "status=lower(status)" }, postgresql.table(now)];
+  const paid = { sources: [first, second], where: "status = 'paid'" };
+  await expect(scriptFor(paid)).rejects.toThrow(/\(id [1é]\) would be deleted, though left has it outside the filter/);
+  await expect(scriptFor({ ...paid, where: "status = 'sent'" })).rejects.toThrow("would be inserted, though right has");
+  await expectMended(postgresql, { ...paid, where: `id <> ${one}` });
+  await expectMended(postgresql, { sources: [{ ...first, where: paid.where }, second] });
+  expect(await postgresql.run(`select id from ${now}`)).toEqual([]);
+});
+
+test("with no key, the script says that a changed row loses what was not compared", async () => {
+  await postgresql.run("create table keyless (v int, note text); insert into keyless values (1, 'kept')");
+  const sources = [folder.write("keyless.csv", "v\n2\n"), postgresql.table("keyless")];
+  expect(await scriptFor({ sources, ignoreColumns: "note" })).toMatch(/default: note\.\n-- With no key, a changed row/);
+});
+
 test("the tables of a run are mended in one transaction", async () => {
   await mysql.run("create table run_a (id int); create table run_b (id int); insert into run_a values (1)");
   await postgresql.run("create table run_a (id int); create table run_b (id int); insert into run_b values (2)");

@@ -7,8 +7,9 @@ import { counted } from "../../model/words.js";
 import { Draft, type Part } from "./draft.js";
 import { ForeignKeys } from "./keys.js";
 import { ordered } from "./order.js";
+import { refuseOverlaps } from "./overlaps.js";
 import { Parking } from "./parking.js";
-import { cannotRepair } from "./refusal.js";
+import { cannotRepair, LEAVE_OUT } from "./refusal.js";
 import { MendedTable, type Parked, VERBS } from "./statements.js";
 import { OLD, type Step, stepFor } from "./steps.js";
 
@@ -19,7 +20,7 @@ type Suspended = [title: string, suspension: Suspension];
 async function tableOf(outcome: Outcome, repair: Repair): Promise<MendedTable> {
   const { link, table, title } = at(outcome.whole.sides, 1);
   const target = await repair.describe(table.path ?? [], (query) => link.rows(query));
-  if (target.obstacle) throw cannotRepair(`${title} ${target.obstacle}`, "Mend a table that has transactions instead.");
+  if (target.obstacle) throw cannotRepair(`${title} ${target.obstacle}`, LEAVE_OUT);
   return new MendedTable(outcome, target, repair);
 }
 
@@ -120,6 +121,7 @@ export async function mend(
   const draft = new Draft(repair, quoting, () => differences.scratch.path("sql"));
   const differing = outcomes.filter(({ result }) => differingRows(result) > 0);
   const tables = await Promise.all(differing.map((outcome) => tableOf(outcome, repair)));
+  refuseOverlaps(tables, outcomes);
   const triggers = tables.flatMap(triggersOf);
   const keys = new ForeignKeys(tables, repair);
   await writeRows(tables, keys, draft);

@@ -8,6 +8,7 @@ import { counted } from "../../model/words.js";
 import { visible } from "../report/escape.js";
 import type { ReportInput } from "../report/listing.js";
 import type { Report } from "../report/report.js";
+import { refuseHalfFiltered } from "./filtered.js";
 import { mend } from "./mend.js";
 import { cannotRepair } from "./refusal.js";
 
@@ -48,6 +49,11 @@ function notesOn({ plan, result }: Outcome): string[] {
     ...(removed > 0 && others.length > 0
       ? [`Not compared, so inserted rows get the default: ${listNames(others)}.`]
       : []),
+    ...(removed > 0 && added > 0 && others.length > 0 && plan.key.length === 0
+      ? [
+          "With no key, a changed row is deleted and inserted, and so loses its values of those. Give --key to keep them.",
+        ]
+      : []),
     ...(pending ? [`Left alone: ${counted(pending, "pending row")}.`] : []),
   ];
 }
@@ -71,6 +77,7 @@ export const repairReport: Pick<Report, "draw"> = {
     refuseGaps(findings);
     const repair = at(await Promise.all(findings.outcomes.map(repairFor)), 0);
     const differing = findings.outcomes.filter(({ result }) => differingRows(result) > 0);
+    for (const outcome of differing) await refuseHalfFiltered(outcome);
     const { paths, notes } = await mend(findings.outcomes, repair);
     const rows =
       differing.length > 0

@@ -89,6 +89,12 @@ export async function concluded(runtime: Runtime, request: Request, plan: Plan, 
   return maskResult(decide(all, request.options), plan.masked);
 }
 
+const withoutFilters = (request: Request): Request => ({
+  ...request,
+  options: { ...request.options, where: undefined, fuzzyMap: false },
+  sources: request.sources.map((source) => ({ ...source, options: { ...source.options, where: undefined } })),
+});
+
 async function compareMetered(runtime: Runtime, request: Request, keepsAll: boolean, adapt?: Adapt): Promise<Outcome> {
   const startedAt = new Date();
   const { whole, options } = await planRequest(runtime, request);
@@ -132,6 +138,7 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
     result,
     plan,
     whole,
+    unfiltered: async () => (await planRequest(runtime, withoutFilters({ ...request, options }))).whole,
     options,
     differences: rows?.differences ?? new Differences(runtime.scratch, plan),
     pending: rows?.pending?.differences,
