@@ -23,6 +23,8 @@ export interface Context {
   readonly connectTimeoutMs: number;
   /** Bytes that the whole run may scan on an engine that bills for them, if the user set a limit. */
   readonly maxBytesBilled?: number;
+  /** Keeps the passwords and tokens among some settings out of every message, such as those that a login gives. */
+  readonly secrets?: { learn(settings: Readonly<Record<string, unknown>>): void };
   /** To be called with each query, before it is sent. */
   onQuery(label: string, query: string): void;
   onProgress(progress: Progress): void;
@@ -41,8 +43,19 @@ export interface Progress {
 /** A table or view by the parts of its name as the user typed them, or a query that the user wrote. */
 export type Relation = { readonly path: readonly string[] } | { readonly query: string };
 
+/** A lake table by its name in a catalog. */
+export interface CatalogTable {
+  readonly settings: ConnectionSettings;
+  /** The levels of its namespace, then its own name. */
+  readonly name: readonly string[];
+  /** A snapshot's id, a tag or a branch. */
+  readonly version?: string;
+}
+
 export interface FileSource {
   readonly path: string;
+  /** With this, `path` is only a label. */
+  readonly catalog?: CatalogTable;
   /** Objects or scalars that stand in for a file. `path` is then only a label. They are read once. */
   readonly rows?: Iterable<unknown> | AsyncIterable<unknown>;
   /** The file-reading options, by their API names. */

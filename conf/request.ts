@@ -5,7 +5,7 @@ import { checkCombination } from "./combinations.js";
 import { FILE_OPTIONS } from "./file-options.js";
 import { flagName, type Options } from "./option.js";
 import { OPTIONS, type RunOptions, runSchema, SIDE_OPTIONS, type SideOptions, sideSchema } from "./options.js";
-import { type DatabaseSettings, parseUri } from "./uri.js";
+import { CATALOG_DRIVER, type DatabaseSettings, parseUri } from "./uri.js";
 
 export type { RunOptions, SideOptions };
 
@@ -41,6 +41,18 @@ export type RequestInput = {
 /** Unchecked settings by API name, as flags and TOML give them. */
 export type Settings = Record<string, unknown>;
 
+interface FileLocation {
+  readonly path: string;
+  readonly options: Readonly<Settings>;
+  readonly rows?: Rows;
+  /** A lake table by name. Its path is then an address that no file has. */
+  readonly catalog?: {
+    readonly settings: DatabaseSettings;
+    readonly name: readonly string[];
+    readonly version?: string;
+  };
+}
+
 export type Source = {
   readonly name: string;
   readonly options: SideOptions;
@@ -48,7 +60,7 @@ export type Source = {
   readonly shards?: readonly Source[];
 } & (
   | { readonly database: DatabaseSettings; readonly relation: { path: readonly string[] } | { query: string } }
-  | { readonly file: { readonly path: string; readonly options: Readonly<Settings>; readonly rows?: Rows } }
+  | { readonly file: FileLocation }
 );
 
 export interface Request {
@@ -121,6 +133,16 @@ function databaseOf(name: string, database: unknown): DatabaseSettings {
   );
 }
 
+/** `NAMESPACE.TABLE`, or that with `@SNAPSHOT`. */
+function catalogTable(source: string, settings: DatabaseSettings, table: unknown, query: unknown) {
+  const [, plain = table, version] = (typeof table === "string" && /^(.+)@([\w.-]+)$/s.exec(table)) || [];
+  const { path: name } = relationOf(source, plain, query);
+  if (!name) throw usage("An Iceberg catalog runs no query.", "Name a table, and filter it with --where.");
+  if (name.length < 2) throw usage(`The table "${name[0]}" has no namespace.`, "Write NAMESPACE.TABLE.");
+  const path = `${CATALOG_DRIVER}://${name.join(".")}${version ? `@${version}` : ""}`;
+  return { path, catalog: { settings, name, version } };
+}
+
 /** One source. File options that it does not set come from the run. */
 export function parseSource(input: unknown, defaultName: string, run: RunOptions): Source {
   const given = typeof input === "string" ? { path: input } : isRows(input) ? { rows: input } : (input ?? {});
@@ -135,8 +157,13 @@ export function parseSource(input: unknown, defaultName: string, run: RunOptions
   const ofRun = Object.keys(FILE_OPTIONS).map((key) => [key, (run as Settings)[key]]);
   const options = parseOptions(SIDE_OPTIONS, sideSchema, rest);
   const name = options.name ?? defaultName;
+  const own = Object.keys(rest).flatMap((key) => declaredName(FILE_OPTIONS, key) ?? []);
+  const fileOptions = Object.fromEntries([...ofRun, ...own.map((key) => [key, (options as Settings)[key]])]);
   if (path === undefined) {
-    return { name, options, database: databaseOf(name, database), relation: relationOf(name, table, query) };
+    const settings = databaseOf(name, database);
+    return settings.driver === CATALOG_DRIVER
+      ? { name, options, file: { ...catalogTable(name, settings, table, query), options: fileOptions } }
+      : { name, options, database: settings, relation: relationOf(name, table, query) };
   }
   if (typeof path !== "string" || [database, table, query].some((other) => other !== undefined)) {
     throw usage(`The source "${name}" must be a path or a database, not both.`, "Keep one of the two.");
@@ -147,8 +174,6 @@ export function parseSource(input: unknown, defaultName: string, run: RunOptions
       "Await them first if they are a promise.",
     );
   }
-  const own = Object.keys(rest).flatMap((key) => declaredName(FILE_OPTIONS, key) ?? []);
-  const fileOptions = Object.fromEntries([...ofRun, ...own.map((key) => [key, (options as Settings)[key]])]);
   return { name, options, file: { path, options: fileOptions, ...(rows && { rows }) } };
 }
 

@@ -17,7 +17,8 @@ const CUMULATIVE_ON_SIDE = ["expr", "timezone"];
 
 /** The last part of a source's table name, if it has a `*` and so stands for many tables. */
 export function patternOf(source: Source): string | undefined {
-  const last = "relation" in source && "path" in source.relation ? source.relation.path.at(-1) : undefined;
+  const name = "file" in source ? source.file.catalog?.name : "path" in source.relation ? source.relation.path : [];
+  const last = name?.at(-1);
   return last?.includes("*") ? last : undefined;
 }
 

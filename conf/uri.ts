@@ -9,6 +9,7 @@ export interface DatabaseSettings {
 
 /** What the parts of a URI's path mean, where it is more than a database. */
 const PATH_KEYS: Record<string, readonly string[]> = {
+  iceberg: ["path"],
   trino: ["catalog", "schema"],
   presto: ["catalog", "schema"],
   databricks: ["catalog", "schema"],
@@ -16,6 +17,9 @@ const PATH_KEYS: Record<string, readonly string[]> = {
   mssql: ["database", "schema"],
   sqlserver: ["database", "schema"],
 };
+
+/** The driver of a REST catalog, whose tables are read as files. Its URI's path is that of its address. */
+export const CATALOG_DRIVER = "iceberg";
 
 /** Engines whose URI names a file. */
 const FILE_DATABASES = ["duckdb", "sqlite"];
@@ -92,7 +96,7 @@ export function parseUri(uri: string): DatabaseSettings {
     throw badUri(`The host or port of a ${driver} URI cannot be read.`, `Write one HOST:PORT. ${ENCODE_IT}`);
   }
   const pathKeys = PATH_KEYS[driver] ?? ["database"];
-  const parts = path.split("/").filter(Boolean);
+  const parts = driver === CATALOG_DRIVER ? [path] : path.split("/").filter(Boolean);
   if (parts.length > pathKeys.length) {
     throw badUri(
       `A ${driver} URI has too many parts in its path.`,

@@ -79,7 +79,7 @@ export const DELTA: LakeFormat = {
 
 export const ICEBERG: LakeFormat = {
   name: "iceberg",
-  about: "an Iceberg table's folder or metadata file; PATH@SNAPSHOT for an earlier one",
+  about: "an Iceberg table's folder or metadata file, or iceberg://HOST NAMESPACE.TABLE; @SNAPSHOT for an earlier one",
   loadLake: async () => (await import("./lake/iceberg.js")).readIceberg,
 };
 

@@ -2,6 +2,7 @@ import type { FileSource, Table, Unseen, WorkbookSheets } from "../contract.js";
 import { duckdb } from "../duckdb/dialect.js";
 import { codeOf } from "../errors.js";
 import { findContents } from "./find.js";
+import { ICEBERG } from "./formats.js";
 import { changedWhileRead, type FileOptions, type Host, type Reading } from "./reading.js";
 import { stackFiles } from "./stack.js";
 import { labelOf } from "./storage/store.js";
@@ -10,8 +11,15 @@ import { checkSpellings, hasSerials } from "./text/values.js";
 /** A folder of a thousand files may have the same thing to say of each. */
 const MOST_WARNINGS = 10;
 
-async function read(path: string, reading: Reading) {
+async function read({ path, catalog }: FileSource, reading: Reading) {
   await checkSpellings(reading);
+  if (catalog) {
+    const [{ lakeTable }, { readCatalogTable }] = await Promise.all([
+      import("./lake/table.js"),
+      import("./catalog/tables.js"),
+    ]);
+    return lakeTable(ICEBERG.name, catalog.name.join("."), await readCatalogTable(catalog, reading), reading);
+  }
   const contents = await findContents(path, reading);
   if ("files" in contents) return stackFiles(contents.files, reading);
   const [{ lakeTable }, snapshotOf] = await Promise.all([import("./lake/table.js"), contents.lake.loadLake()]);
@@ -40,7 +48,7 @@ export async function openFile(source: FileSource, host: Host & Pick<Reading, "c
   const describeOnly = (source.describeOnly ?? false) && options.head === undefined;
   const gaps: Unseen[] = [];
   const workbooks: WorkbookSheets[] = [];
-  const table = await read(source.path, {
+  const table = await read(source, {
     ...host,
     options,
     describeOnly,

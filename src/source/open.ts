@@ -34,7 +34,9 @@ const withoutQuery = (path: string) => path.replace(/^(https?:\/\/[^?]*)\?.*/is,
 
 export const titleOf = (source: Source) =>
   "file" in source
-    ? withoutQuery(source.file.path)
+    ? source.file.catalog
+      ? source.file.path.replace(/^\w+:\/\//, "")
+      : withoutQuery(source.file.path)
     : "path" in source.relation
       ? source.relation.path.join(".")
       : "(query)";

@@ -37,7 +37,7 @@ async function sharded(side: Side, source: Source, trial: Trial): Promise<Source
     if (written.path) renameSync(written.path, join(folder, part.name + basename(written.path).replace(/^[^.]*/, "")));
     else source = { ...source, ...written };
   }
-  return source.path ? { ...source, path: folder } : { ...source, table: `${side.name}_part*` };
+  return source.path ? { ...source, path: folder } : { ...source, table: source.table?.replace(/\d$/, "*") };
 }
 
 /** Spreads the rows of some sides over three tables or files, whose union must give what the whole would. */
@@ -60,7 +60,7 @@ export async function inShards(trial: Trial): Promise<void> {
     names.push(
       splits
         ? SHARDS.map((shard) => `${side.name}_part${shard}`)
-        : [whole.table ?? basename(whole.path ?? "").split(".")[0]],
+        : [whole.table?.split(".").at(-1) ?? basename(whole.path ?? "").split(".")[0]],
     );
   }
   const left = names[0].length > 1 ? "left_part*" : names[0][0];

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Tests the object stores' SDKs against MinIO, Azurite and a local front for Google Cloud Storage.
+# Tests the object stores' SDKs against MinIO, Azurite and a local front for Google Cloud Storage, and Iceberg catalogs on them.
 set -euo pipefail
 cd "$(dirname "$0")"
 bin=../../node_modules/.bin
 
 programs=$($bin/tsx programs.ts)
-export DATADIFF_TEST_MINIO=${programs%$'\n'*} DATADIFF_TEST_AZURITE=${programs#*$'\n'}
+while IFS= read -r variable; do export "${variable?}"; done <<<"$programs"
 vitest=($bin/vitest run --config "$PWD/vitest.config.ts" "$@")
 
 # The SDKs look for credentials on the network, so where it can be done they get none but loopback.

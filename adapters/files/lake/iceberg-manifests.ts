@@ -2,9 +2,8 @@ import { at } from "../../errors.js";
 import { openContainer } from "../avro/container.js";
 import { damaged, type Reading } from "../reading.js";
 import { inParallel, localFile } from "../storage/fetch.js";
-import { locateBeside } from "../storage/locate.js";
-import { labelOf, type Place, parentOf, within } from "../storage/store.js";
-import type { IcebergSnapshot, MetadataFile } from "./iceberg-metadata.js";
+import type { Place } from "../storage/store.js";
+import type { IcebergSnapshot, IcebergTable } from "./iceberg-metadata.js";
 import { partitionText, type TableSchema } from "./iceberg-schema.js";
 import { type LakeFile, parseMetadata, unsupportedFeature } from "./snapshot.js";
 
@@ -40,20 +39,6 @@ export interface IcebergFile extends LakeFile {
   readonly listed: ListedFile;
 }
 
-/** Paths are absolute. Those under the table's old location are looked for where its metadata is now. */
-function pathResolver({ place, metadata }: MetadataFile, snapshot: IcebergSnapshot, reading: Reading) {
-  const bare = (path: string) => path.replace(/^([a-z][a-z\d+]+:\/+|\.?\/)/i, "");
-  const folder = parentOf(place);
-  const isUsualLayout = /^(\.\/)?$|(^|\/)metadata\/$/.test(folder.key);
-  const ofManifests = /^(.*)\/metadata\/[^/]+$/.exec(snapshot["manifest-list"] ?? "")?.[1];
-  const locations = isUsualLayout ? [ofManifests ?? metadata.location, metadata.location] : [];
-  const roots = locations.map((location) => bare(location).replace(/\/*$/, "/"));
-  return async (path: string): Promise<Place> => {
-    const root = roots.find((each) => bare(path).startsWith(each));
-    return root ? within(parentOf(folder), bare(path).slice(root.length)) : locateBeside(place, path, reading);
-  };
-}
-
 /** Writers disagree on the logical types in a manifest, so its values are read as stored. */
 async function readRecords<Parsed>(place: Place, reading: Reading) {
   const file = await localFile(place, reading);
@@ -65,10 +50,10 @@ async function readRecords<Parsed>(place: Place, reading: Reading) {
   return { header, records };
 }
 
-function partitionOf(listed: ListedFile, specId: number, { place, metadata }: MetadataFile, schema: TableSchema) {
+function partitionOf(listed: ListedFile, specId: number, { label, metadata }: IcebergTable, schema: TableSchema) {
   const spec =
     metadata["partition-specs"]?.find((each) => each["spec-id"] === specId)?.fields ?? metadata["partition-spec"];
-  if (!spec) throw damaged(labelOf(place), "an Iceberg table", `it lacks the partition spec ${specId}`);
+  if (!spec) throw damaged(label, "an Iceberg table", `it lacks the partition spec ${specId}`);
   const stored = Object.values(listed.partition);
   const constants = new Map<string, string | null>();
   const values = spec.map(({ transform, "source-id": id }, index) => {
@@ -90,8 +75,8 @@ function contentOf(label: string, { file_format, key_metadata, content = 0 }: Li
 }
 
 /** The data and delete files of a snapshot. */
-export async function liveFiles(table: MetadataFile, snapshot: IcebergSnapshot, schema: TableSchema, reading: Reading) {
-  const resolve = pathResolver(table, snapshot, reading);
+export async function liveFiles(table: IcebergTable, snapshot: IcebergSnapshot, schema: TableSchema, reading: Reading) {
+  const resolve = table.resolver(snapshot);
   const list = snapshot["manifest-list"];
   const manifests: Manifest[] = list
     ? (await readRecords<Manifest>(await resolve(list), reading)).records
@@ -104,7 +89,7 @@ export async function liveFiles(table: MetadataFile, snapshot: IcebergSnapshot, 
       if (status === DELETED_ENTRY) continue;
       files.push({
         listed,
-        content: contentOf(labelOf(table.place), listed),
+        content: contentOf(table.label, listed),
         place: { ...(await resolve(listed.file_path)), bytes: Number(listed.file_size_in_bytes) },
         recordedPath: listed.file_path,
         sequence: Number(sequence_number ?? manifest.sequence_number ?? 0),

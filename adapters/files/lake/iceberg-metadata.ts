@@ -67,14 +67,25 @@ export interface MetadataFile {
   readonly metadata: Metadata;
 }
 
-async function metadataAt(place: Place, reading: Reading): Promise<MetadataFile> {
-  const { label, path } = await unpacked(await localFile(place, reading), reading);
-  const metadata = parseMetadata<Metadata | null>(label, await readFile(path, "utf8"));
+/** A table, whether its metadata came from a file or from a catalog. */
+export interface IcebergTable {
+  readonly label: string;
+  readonly metadata: Metadata;
+  /** Gives the places of the paths that a snapshot lists. */
+  resolver(snapshot: IcebergSnapshot): (path: string) => Promise<Place>;
+}
+
+export function checkedMetadata(label: string, metadata: Metadata | null | undefined): Metadata {
   const version = metadata?.["format-version"];
   if (!metadata || !version)
     throw badFile(`${label} is not the metadata of an Iceberg table.`, "If it holds records, use --format json.");
   if (version > 3) throw unsupportedFeature(label, `Iceberg format version ${version}`);
-  return { place, metadata };
+  return metadata;
+}
+
+async function metadataAt(place: Place, reading: Reading): Promise<MetadataFile> {
+  const { label, path } = await unpacked(await localFile(place, reading), reading);
+  return { place, metadata: checkedMetadata(label, parseMetadata(label, await readFile(path, "utf8"))) };
 }
 
 const numberOf = ({ key }: Place) => Number(/^v?(\d+)(-[\da-f-]{36})?\./.exec(posix.basename(key))?.[1] ?? -1);

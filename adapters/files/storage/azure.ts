@@ -1,11 +1,26 @@
 import type { Readable } from "node:stream";
 import { BlobServiceClient, StorageSharedKeyCredential } from "@azure/storage-blob";
 import { DiffError } from "../../errors.js";
-import { orAbsent, type Store } from "./store.js";
+import { orAbsent, type Properties, type Store } from "./store.js";
 
 const OPTIONS = { retryOptions: { maxTries: 3, retryDelayInMs: 500 } };
 const CREDENTIALS =
   "Set AZURE_STORAGE_CONNECTION_STRING, or AZURE_STORAGE_ACCOUNT with AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN, or run az login.";
+
+const urlOf = (host: string) =>
+  `https://${host.includes(".") ? host.replace(".dfs.", ".blob.") : `${host}.blob.core.windows.net`}`;
+
+const withToken = (url: string, token: string) =>
+  new BlobServiceClient(`${url}?${token.replace(/^\?/, "")}`, undefined, OPTIONS);
+
+/** Catalogs end a property's name with the account's host, its name or nothing. Iceberg's connection string is an address. */
+function vendedIn(properties: Properties, host = ""): BlobServiceClient | undefined {
+  const endings = [`.${host}`, `.${host.split(".")[0]}`, ""];
+  const given = (name: string) => endings.map((ending) => properties[`adls.${name}${ending}`]).find(Boolean);
+  const [token, address = ""] = [given("sas-token"), given("connection-string")];
+  const url = /^https?:/.test(address) ? address.replace(".dfs.", ".blob.") : urlOf(host);
+  return token && host ? withToken(url, token) : undefined;
+}
 
 async function serviceFor(host: string | undefined): Promise<BlobServiceClient> {
   const { env } = process;
@@ -19,20 +34,20 @@ async function serviceFor(host: string | undefined): Promise<BlobServiceClient> 
   const account = named ?? usual;
   if (!account)
     throw new DiffError("USAGE", { problem: "The Azure storage account is not known.", remedy: CREDENTIALS });
-  const url = `https://${host?.includes(".") ? host.replace(".dfs.", ".blob.") : `${account}.blob.core.windows.net`}`;
+  const url = urlOf(host || account);
   const own = usual === undefined || usual === account ? env : {};
   const key = own.AZURE_STORAGE_KEY ?? own.AZURE_STORAGE_ACCOUNT_KEY;
   if (key) return new BlobServiceClient(url, new StorageSharedKeyCredential(account, key), OPTIONS);
   const token = own.AZURE_STORAGE_SAS_TOKEN;
-  if (token) return new BlobServiceClient(`${url}?${token.replace(/^\?/, "")}`, undefined, OPTIONS);
+  if (token) return withToken(url, token);
   const { DefaultAzureCredential } = await import("@azure/identity");
   return new BlobServiceClient(url, new DefaultAzureCredential(), OPTIONS);
 }
 
 /** The authority is `CONTAINER` or `CONTAINER@ACCOUNT.dfs.core.windows.net`. */
-export async function azureStore(scheme: string, authority: string): Promise<Store> {
+export async function azureStore(scheme: string, authority: string, properties: Properties): Promise<Store> {
   const [name = "", host] = authority.split("@");
-  const container = (await serviceFor(host)).getContainerClient(name);
+  const container = (vendedIn(properties, host) ?? (await serviceFor(host))).getContainerClient(name);
   return {
     label: (key) => `${scheme}://${authority}/${key}`,
     credentials: CREDENTIALS,

@@ -15,7 +15,11 @@ const FOOTER_GUESS = 64 * 1024;
 const downloads = new WeakMap<Store, Map<string, Promise<string>>>();
 
 /** One request, tried again if the network or the server failed. SDKs do not retry a body that breaks off. */
-async function request<T>(place: Place, { signal }: Host, send: () => Promise<T>): Promise<T> {
+export async function retried<T>(
+  signal: AbortSignal,
+  send: () => Promise<T>,
+  errorOf: (cause: unknown) => DiffError,
+): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await cancellable(signal, send);
@@ -23,13 +27,16 @@ async function request<T>(place: Place, { signal }: Host, send: () => Promise<T>
       signal.throwIfAborted();
       if (isDiskFull(cause)) throw diskFull(cause);
       const status = statusOf(cause) ?? 500;
-      const error = storeError(place, cause);
+      const error = errorOf(cause);
       const isTransient = !(cause instanceof DiffError) && error.code === "CONNECT_FAILED" && !isTlsError(error);
       if (tries === TRIES || !isTransient || (status < 500 && status !== 408 && status !== 429)) throw error;
       await cancellable(signal, () => delay(100 * 3 ** (tries - 1)));
     }
   }
 }
+
+const request = <T>(place: Place, { signal }: Host, send: () => Promise<T>): Promise<T> =>
+  retried(signal, send, (cause) => storeError(place, cause));
 
 export const sizeOf = async (place: Place, host: Host): Promise<number | undefined> =>
   place.key === "" || place.key.endsWith("/")

@@ -1,10 +1,18 @@
-import { type File, Storage } from "@google-cloud/storage";
+import { type File, Storage, type StorageOptions } from "@google-cloud/storage";
 import { cancellable } from "../../cancel.js";
-import { orAbsent, type Store } from "./store.js";
+import { orAbsent, type Properties, type Store } from "./store.js";
+
+/** The SDK takes a bare token only from a client of its own copy of Google's library, of which it calls one method. */
+function vendedIn({ "gcs.oauth2.token": token, "gcs.service.host": apiEndpoint }: Properties): StorageOptions {
+  const authClient = { getRequestHeaders: async () => ({ Authorization: `Bearer ${token}` }) };
+  // With no project, it would look for one on a metadata server.
+  const login = { authClient, projectId: "none", useAuthWithCustomEndpoint: true } as unknown as StorageOptions;
+  return { ...(apiEndpoint && { apiEndpoint }), ...(token && login) };
+}
 
 /** Uses Application Default Credentials, or none where there are none. */
-export function gcsStore(scheme: string, name: string): Store {
-  const bucket = new Storage({ retryOptions: { maxRetries: 2 } }).bucket(name);
+export function gcsStore(scheme: string, name: string, properties: Properties): Store {
+  const bucket = new Storage({ ...vendedIn(properties), retryOptions: { maxRetries: 2 } }).bucket(name);
   return {
     label: (key) => `${scheme}://${name}/${key}`,
     credentials:

@@ -7,7 +7,7 @@ import { DiffError, reasonOf } from "../../errors.js";
 import { requireInstalled } from "../../optional.js";
 import { type Host, unsupported } from "../reading.js";
 import { localStore } from "./local.js";
-import { labelOf, type Place, type Store } from "./store.js";
+import { labelOf, type Place, type Properties, type Store } from "./store.js";
 
 export const OBJECT_STORES = [
   {
@@ -44,8 +44,31 @@ const opened = new WeakMap<Context, Map<string, Promise<Store>>>();
 
 const localPlace = (path: string): Place => ({
   store: localStore,
-  key: path.replace(/^~(?=\/)/, homedir()).replaceAll(sep, "/"),
+  key: path.replaceAll(sep, "/").replace(/^~(?=\/)/, () => homedir().replaceAll(sep, "/")),
 });
+
+const ADDRESS = /^([a-z][a-z\d+]+):\/\/([^/]*)\/?(.*)$/is;
+
+function objectStoreFor(scheme: string) {
+  const kind = OBJECT_STORES.find(({ schemes }) => schemes.includes(scheme));
+  if (kind) return kind;
+  throw unsupported(
+    `Files cannot be read from ${scheme}:// addresses.`,
+    "Copy them to disk. datadiff formats lists what can be read.",
+  );
+}
+
+export function openStore(scheme: string, authority: string, host: Host, properties: Properties = {}): Promise<Store> {
+  const stores = opened.get(host.context) ?? new Map<string, Promise<Store>>();
+  const identity = JSON.stringify([scheme, authority, properties]);
+  const store =
+    stores.get(identity) ??
+    objectStoreFor(scheme)
+      .load()
+      .then((open) => open(scheme, authority, properties));
+  opened.set(host.context, stores.set(identity, store));
+  return cancellable(host.signal, () => store);
+}
 
 async function placeAt(scheme: string, authority: string, key: string, address: string, host: Host): Promise<Place> {
   if (scheme === "file") return localPlace(fileURLToPath(address));
@@ -53,22 +76,12 @@ async function placeAt(scheme: string, authority: string, key: string, address: 
     const url = new URL(address);
     return { store: (await import("./http.js")).httpStore(url), key: url.pathname };
   }
-  const kind = OBJECT_STORES.find(({ schemes }) => schemes.includes(scheme));
-  if (!kind)
-    throw unsupported(
-      `Files cannot be read from ${scheme}:// addresses.`,
-      "Copy them to disk. datadiff formats lists what can be read.",
-    );
-  const stores = opened.get(host.context) ?? new Map<string, Promise<Store>>();
-  const name = `${scheme}://${authority}`;
-  const store = stores.get(name) ?? kind.load().then((open) => open(scheme, authority));
-  opened.set(host.context, stores.set(name, store));
-  return { store: await cancellable(host.signal, () => store), key };
+  return { store: await openStore(scheme, authority, host), key };
 }
 
 /** The place of a path or an address. As with the vendors' own tools, an object's key is taken as written. */
 export async function locate(address: string, host: Host): Promise<Place> {
-  const [, scheme, authority = "", key = ""] = /^([a-z][a-z\d+]+):\/\/([^/]*)\/?(.*)$/is.exec(address) ?? [];
+  const [, scheme, authority = "", key = ""] = ADDRESS.exec(address) ?? [];
   if (!scheme) return localPlace(address);
   try {
     return await placeAt(scheme.toLowerCase(), authority, key, address, host);
@@ -85,11 +98,22 @@ const kindOf = (address: string) => {
 };
 
 /** A full address in a table's log. It must be in the table's own kind of storage, so a log cannot send us anywhere. */
-export async function locateBeside(table: Place, address: string, host: Host): Promise<Place> {
+export async function locateListed(
+  table: string,
+  address: string,
+  open: (scheme: string, authority: string) => Store | Promise<Store>,
+): Promise<Place> {
   const kind = kindOf(address);
-  if (kind && kind === kindOf(labelOf(table))) return locate(address.replace(/^file:(\/\/)?/i, ""), host);
+  // On Windows, a drive letter follows the slashes.
+  if (kind === localStore && kind === kindOf(table))
+    return localPlace(address.replace(/^file:(\/\/)?(\/(?=[a-z]:[/\\]))?/i, ""));
+  const [, scheme, authority = "", key = ""] = ADDRESS.exec(address) ?? [];
+  if (scheme && kind && kind === kindOf(table)) return { store: await open(scheme.toLowerCase(), authority), key };
   throw unsupported(
-    `${labelOf(table)} lists a file in other storage: ${address}`,
+    `${table} lists a file in ${kind ? "other storage" : "storage that datadiff cannot read"}: ${address}`,
     "Read the table where it was written, or copy it with all its files.",
   );
 }
+
+export const locateBeside = (table: Place, address: string, host: Host): Promise<Place> =>
+  locateListed(labelOf(table), address, (scheme, authority) => openStore(scheme, authority, host));

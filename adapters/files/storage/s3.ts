@@ -2,22 +2,36 @@ import type { Readable } from "node:stream";
 import { GetObjectCommand, HeadObjectCommand, paginateListObjectsV2, S3Client } from "@aws-sdk/client-s3";
 import { readSettingFile } from "../../settings.js";
 import { httpsAgent } from "./agent.js";
-import { orAbsent, type Store } from "./store.js";
+import { orAbsent, type Properties, type Store } from "./store.js";
+
+function vendedIn(properties: Properties) {
+  const { "s3.access-key-id": accessKeyId, "s3.secret-access-key": secretAccessKey } = properties;
+  if (!accessKeyId || !secretAccessKey) return undefined;
+  return async () => ({ accessKeyId, secretAccessKey, sessionToken: properties["s3.session-token"] });
+}
 
 /** Takes credentials, region, endpoint, authorities and proxy from wherever the AWS command line does. */
-export async function s3Store(scheme: string, Bucket: string): Promise<Store> {
+export async function s3Store(scheme: string, Bucket: string, properties: Properties): Promise<Store> {
   // The SDK otherwise prints a notice about the Node releases that it will drop.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
   const { AWS_REGION, AWS_DEFAULT_REGION, AWS_CA_BUNDLE } = process.env;
   const agent = httpsAgent(readSettingFile("AWS_CA_BUNDLE", AWS_CA_BUNDLE || undefined));
   const requestHandler = { connectionTimeout: 15_000, socketTimeout: 120_000, httpsAgent: agent };
   const { config } = new S3Client({});
-  const region = AWS_REGION || AWS_DEFAULT_REGION || (await config.region().catch(() => "us-east-1"));
+  const { "s3.endpoint": endpoint, "s3.path-style-access": pathStyle } = properties;
+  const region =
+    properties["client.region"] ||
+    properties["s3.region"] ||
+    AWS_REGION ||
+    AWS_DEFAULT_REGION ||
+    (await config.region().catch(() => "us-east-1"));
   // Credentials that come from a role or a sign-on are fetched by the same way.
-  const provider = config.credentialDefaultProvider({
-    clientConfig: { requestHandler },
-    parentClientConfig: { region },
-  });
+  const provider =
+    vendedIn(properties) ??
+    config.credentialDefaultProvider({
+      clientConfig: { requestHandler },
+      parentClientConfig: { region },
+    });
   const credentials = await provider().catch((error: Error) => error);
   const isAnonymous = credentials instanceof Error;
   const unsigned = {
@@ -26,9 +40,12 @@ export async function s3Store(scheme: string, Bucket: string): Promise<Store> {
   };
   const client = new S3Client({
     region,
+    ...(endpoint && { endpoint }),
     followRegionRedirects: true,
     // Other makers' servers seldom have a host name for each bucket.
-    forcePathStyle: Boolean(await config.serviceConfiguredEndpoint?.()),
+    forcePathStyle: pathStyle
+      ? /^true$/i.test(pathStyle)
+      : Boolean(endpoint || (await config.serviceConfiguredEndpoint?.())),
     requestHandler,
     responseChecksumValidation: "WHEN_REQUIRED",
     ...(isAnonymous ? unsigned : { credentials: provider }),

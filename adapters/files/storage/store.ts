@@ -33,6 +33,9 @@ export interface Store {
   readonly credentials: string;
 }
 
+/** What an Iceberg catalog says of a store, such as `s3.endpoint`. They come before the user's own settings. */
+export type Properties = Readonly<Record<string, string>>;
+
 /** A file or folder in a store. */
 export interface Place {
   readonly store: Store;

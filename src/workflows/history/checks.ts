@@ -47,6 +47,12 @@ const PLACE_KEYS = [
 ];
 
 function placeOf(source: Source): unknown {
+  const catalog = "file" in source && source.file.catalog;
+  if (catalog)
+    return [
+      ["host", "port", "path", "warehouse", "prefix"].map((key) => String(catalog.settings[key] ?? "")),
+      titleOf(source),
+    ];
   if ("file" in source)
     return source.file.rows || source.file.path.includes("://") ? hidden(titleOf(source)) : resolve(source.file.path);
   const { database, relation } = source;

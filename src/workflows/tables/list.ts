@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import type { CatalogTable } from "../../../adapters/contract.js";
 import { at, DiffError } from "../../../adapters/errors.js";
 import { listNames } from "../../../adapters/names.js";
 import { viewsIn } from "../../../adapters/views.js";
@@ -37,6 +38,22 @@ async function filesOf(runtime: Runtime, path: string, takesOne: boolean): Promi
   }));
 }
 
+async function catalogTables(
+  runtime: Runtime,
+  catalog: CatalogTable,
+  takesOne: boolean,
+): Promise<Listed[] | undefined> {
+  const [namespace, pattern] = [catalog.name.slice(0, -1), at(catalog.name, -1)];
+  if (!pattern.includes("*") && !takesOne) return undefined;
+  const { listCatalogTables } = await import("../../../adapters/files/catalog/tables.js");
+  const names = await listCatalogTables(catalog, { context: runtime, signal: runtime.signal });
+  return names.map((name) => {
+    const quoted = [...namespace, name].map((part) => `"${part.replaceAll('"', '""')}"`).join(".");
+    const location = { database: catalog.settings, table: catalog.version ? `${quoted}@${catalog.version}` : quoted };
+    return { name, names: [name, `${namespace.at(-1)}.${name}`], location, isWanted: fits(pattern, name) };
+  });
+}
+
 async function viewsAmong(link: Link, paths: readonly string[][]): Promise<Set<string>> {
   const [first] = paths;
   const rows = first ? await link.rows((link.connection.dialect.views ?? viewsIn)(first.slice(0, -1))) : [];
@@ -46,6 +63,7 @@ async function viewsAmong(link: Link, paths: readonly string[][]): Promise<Set<s
 async function tablesOf(runtime: Runtime, source: Source, options: RunOptions): Promise<Listed[] | undefined> {
   // A single table may stand against its shards.
   const takesOne = options.mapTable.length > 0;
+  if ("file" in source && source.file.catalog) return catalogTables(runtime, source.file.catalog, takesOne);
   if ("file" in source) return source.file.rows ? undefined : filesOf(runtime, source.file.path, takesOne);
   if (!("path" in source.relation) || (patternOf(source) === undefined && !takesOne)) return undefined;
   const [schema, pattern] = [source.relation.path.slice(0, -1), at(source.relation.path, -1)];

@@ -1,6 +1,7 @@
-import { mkdirSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { avroBytes, avroRecord } from "../../adapters/files/writers.js";
+import { type Catalog, startCatalog } from "../../support/iceberg-catalog.js";
 import { throughDuckdb, writeParquet } from "./duckdb.js";
 import { save } from "./files.js";
 import { type Store, split, type Table, type TableColumn, typedExcept } from "./store.js";
@@ -99,4 +100,20 @@ const iceberg: Store = {
   },
 };
 
-export const LAKE_STORES: Store[] = [delta, iceberg];
+let catalog: Promise<Catalog> | undefined;
+
+const icebergByName: Store = {
+  ...iceberg,
+  name: "iceberg catalog",
+  weight: 1,
+  async write(table, folder, random) {
+    await iceberg.write(table, folder, random);
+    catalog ??= startCatalog();
+    const { tables, uri } = await catalog;
+    tables.set(`fuzz/${table.name}`, { metadata: readFileSync(join(folder, "metadata/v1.metadata.json"), "utf8") });
+    return { database: uri, table: `fuzz.${table.name}` };
+  },
+  close: async () => (await catalog)?.stop(),
+};
+
+export const LAKE_STORES: Store[] = [delta, iceberg, icebergByName];

@@ -2,7 +2,7 @@ import { connectionIn } from "../../../../conf/arguments.js";
 import { OPTIONS } from "../../../../conf/options.js";
 import { parseRunOptions, usage } from "../../../../conf/request.js";
 import { loadConfig } from "../../../../conf/toml.js";
-import { parseUri } from "../../../../conf/uri.js";
+import { CATALOG_DRIVER, parseUri } from "../../../../conf/uri.js";
 import { doctorText } from "../../../output/report/text/doctor.js";
 import { withRuntime } from "../../../runtime/runtime.js";
 import { diagnose } from "../../../workflows/doctor/doctor.js";
@@ -31,6 +31,8 @@ export const doctorCommand: Command = {
       );
     const options = parseRunOptions(flags);
     const settings = typeof given === "string" ? parseUri(given) : given;
+    if (settings.driver === CATALOG_DRIVER)
+      throw usage("doctor checks databases, not catalogs.", "Try it with: datadiff show CONNECTION NAMESPACE.TABLE");
     const diagnosis = await withRuntime(options, console.hooks(options), (runtime) => diagnose(runtime, settings));
     await console.answer(diagnosis, options, doctorText);
     return diagnosis.checks.some(({ status }) => status === "failed") ? EXIT.error : EXIT.same;
