@@ -4,7 +4,7 @@ import { FILE_OPTIONS } from "./file-options.js";
 import { flagName } from "./option.js";
 import { OPTIONS, type OutputFormat, type RunOptions, type SideOptions } from "./options.js";
 
-type Name = keyof RunOptions;
+type Name = keyof typeof OPTIONS;
 type Side = { readonly options: SideOptions; readonly file?: unknown };
 
 /** The options, and as much of the rest of a run as the caller knows. A rule that needs more does not apply yet. */

@@ -141,7 +141,10 @@ export const OPTIONS = {
     common: true,
     help: "Write a report to this file; repeat for several",
   }),
-  samples: value(count(0).default(20), { group: "output", help: "Differences to list in a report (default: 20)" }),
+  samples: value(count(0).default(20), {
+    group: "output",
+    help: "Differences to list in a report (default: 20; in HTML, 10,000)",
+  }),
   summary: toggle({ group: "output", help: "List no differences, only counts" }),
   mask: list({ group: "output", help: "Compare these columns, but show their values nowhere" }),
   topN: value(count(1).default(10), {
@@ -202,5 +205,8 @@ export const SIDE_OPTIONS = {
 export const runSchema = schemaOf(OPTIONS);
 export const sideSchema = schemaOf(SIDE_OPTIONS);
 
-export type RunOptions = z.output<typeof runSchema>;
+export type RunOptions = z.output<typeof runSchema> & {
+  /** `samples` or `summary` was given, and so bounds the HTML report too. */
+  readonly boundsLists?: true;
+};
 export type SideOptions = z.output<typeof sideSchema>;

@@ -180,7 +180,7 @@ export function parseSource(input: unknown, defaultName: string, run: RunOptions
 export function parseRunOptions(given: Settings): RunOptions {
   const options = parseOptions(OPTIONS, runSchema, given);
   checkCombination({ options });
-  return options;
+  return options.summary || given.samples !== undefined ? { ...options, boundsLists: true } : options;
 }
 
 export const defaultName = (index: number): string => ["left", "right"][index] ?? `source${index + 1}`;

@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { build } from "esbuild";
+import { tsImport } from "tsx/esm/api";
 import { notices } from "./notices.mjs";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
@@ -30,6 +31,17 @@ const lateStringWidth = {
   },
 };
 
+// The HTML report carries its script, which is bundled here once.
+const { pageScript } = await tsImport("../src/output/report/html/script.ts", import.meta.url);
+const reportScript = {
+  name: "report-script",
+  setup(bundler) {
+    bundler.onLoad({ filter: /report.html.script\.ts$/ }, () => ({
+      contents: `export const pageScript = () => ${JSON.stringify(pageScript())};`,
+    }));
+  },
+};
+
 const common = {
   outdir: "dist",
   bundle: true,
@@ -38,7 +50,7 @@ const common = {
   platform: "node",
   target: "node20.19",
   external: [...packages.filter((name) => !BUNDLED.includes(name)), ...UNUSED_DRIVERS],
-  plugins: [lateStringWidth],
+  plugins: [lateStringWidth, reportScript],
   logLevel: "warning",
 };
 

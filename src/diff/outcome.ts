@@ -16,5 +16,5 @@ export interface Outcome {
   /** What differed at first, if ages, a sample or `--recheck` may have revised that. */
   readonly firstPass?: Differences;
   /** Those of its options that bear on what is written of it. */
-  readonly options: Pick<RunOptions, "autoIntersect" | "includeUnchanged">;
+  readonly options: Pick<RunOptions, "autoIntersect" | "boundsLists" | "includeUnchanged">;
 }

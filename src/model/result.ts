@@ -1,5 +1,6 @@
 import type { ErrorCode } from "../../adapters/errors.js";
 import type { Breakdown, PathChange } from "./breakdown.js";
+import type { CauseRule } from "./cause-rule.js";
 import type { Gap, SourceLedger } from "./ledger.js";
 import type { RunRecord } from "./record.js";
 import type { DriftAlert, SanityFinding, Stats } from "./stats.js";
@@ -94,6 +95,8 @@ export interface ResultSettings {
   compared_as_numbers?: string[];
   /** Columns whose values are all shown as `***`. */
   masked_columns?: string[];
+  /** By source name, for those that are on a server: its host and port. */
+  hosts?: Record<string, string>;
 }
 
 /** Which columns change in the same rows. */
@@ -134,6 +137,8 @@ export interface Cause {
   hides?: string;
   /** About how many rows that are equal in this column would differ with the option. */
   breaks?: number;
+  /** Absent for `other`, which takes the changes that are left, and in a masked column. */
+  rule?: CauseRule;
   example?: { left: string | null; right: string | null };
   /** How many changes were looked at, if not all. `rows` and `explains` are then estimates. */
   sampled?: number;

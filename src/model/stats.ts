@@ -27,7 +27,7 @@ export interface Histogram {
 }
 
 export interface Categories {
-  /** The most common values, over all sources. */
+  /** The most common values, over all sources, and then any others that are among those that moved most. */
   values: string[];
   /** By source name: the rows with each of `values`. */
   counts: Record<string, number[]>;
@@ -35,6 +35,16 @@ export interface Categories {
   appeared: string[];
   /** Values of the first source that another lacks. */
   vanished: string[];
+}
+
+/** The places of the values whose share differs most between the sources, given each source's shares. */
+export function mostMoved(shares: readonly (readonly number[])[], most: number): number[] {
+  const moves = (shares[0] ?? []).map((_, place) => {
+    const own = shares.map((source) => source[place] ?? 0);
+    return { place, move: Math.max(...own) - Math.min(...own) };
+  });
+  const moved = moves.filter(({ move }) => move > 0).sort((a, b) => b.move - a.move);
+  return moved.slice(0, most).map(({ place }) => place);
 }
 
 export interface ColumnStats {

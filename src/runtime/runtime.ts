@@ -39,6 +39,8 @@ const cancelled = () => new DiffError("CANCELLED", { problem: "Cancelled.", reme
 export class Runtime implements Context, LinkHost, Workspace {
   readonly secrets: Secrets;
   readonly scratch = new Scratch(this);
+  /** How many differences of a comparison its reports may read, beyond those that the result lists. */
+  embedded = 0;
   readonly #meters = new AsyncLocalStorage<Meter>();
   readonly #controller = new AbortController();
   readonly #links = new Map<string, Promise<Link>>();

@@ -1,3 +1,5 @@
+import { createReadStream } from "node:fs";
+import { rm } from "node:fs/promises";
 import type { Context, Row } from "../../adapters/contract.js";
 import type { Database } from "../../adapters/duckdb/database.js";
 import { type Sql, sql, text } from "../../adapters/sql.js";
@@ -48,6 +50,17 @@ export class Scratch {
   }
 
   readonly run: Run = (statement) => this.session((run) => run(statement));
+
+  /** The one column of a query, as lines. They come through a file, so a slow reader holds no memory and no query open. */
+  async *streamed(query: Sql): AsyncGenerator<string> {
+    const path = this.path("lines");
+    await this.run(sql`copy (${query}) to ${text(path)} (format csv, header false, quote '', escape '')`);
+    for await (const chunk of createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20 })) {
+      this.signal.throwIfAborted();
+      yield chunk;
+    }
+    await rm(path);
+  }
 
   /** SQL that calls JavaScript on one or two texts. NULL in gives NULL out. */
   call(callback: Callback, first: Sql, second = sql`''`): Sql {

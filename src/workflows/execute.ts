@@ -6,6 +6,7 @@ import type { Result } from "../model/result.js";
 import {
   checkTargets,
   deliver,
+  embeddedBy,
   listsAll,
   pathsOf,
   type Target,
@@ -95,7 +96,9 @@ export async function findAndReport<Found extends ReportInput>(
     if (runs.some((run) => run.options.history))
       recorder = await (await import("./history/record.js")).openRecorder(runs, options.tempDir);
     return await withRuntime(options, hooks, async (runtime) => {
-      const findings = await find(runtime, listsAll(targets) || exporter !== undefined);
+      const embedded = embeddedBy(targets, options);
+      runtime.embedded = embedded;
+      const findings = { ...(await find(runtime, listsAll(targets) || exporter !== undefined)), embedded };
       await deliver(findings, files);
       await exporter?.writeExport(runtime.scratch, findings, { options, sources });
       await recorder?.record(findings);

@@ -12,6 +12,7 @@ import { isConnectionError } from "../runtime/link.js";
 import type { Runtime } from "../runtime/runtime.js";
 import { serverVersion } from "../runtime/server-version.js";
 import { titleOf } from "../source/open.js";
+import { hostOf } from "./host.js";
 import type { DescribedRun } from "./resume/settings.js";
 
 /** A parsed value as it would be typed. */
@@ -66,7 +67,6 @@ type Server = Pick<RecordedSource, "engine" | "host" | "database" | "login" | "s
 /** A server that cannot be reached has failed its tables already, and has no version here. */
 async function serverOf(runtime: Runtime, settings: DatabaseSettings): Promise<Server> {
   const first = (...keys: string[]) => keys.map((key) => settings[key]?.toString()).find(Boolean);
-  const [host, port] = [first("host", "account", "server_hostname"), first("port")];
   const link = await runtime.link(settings).catch(() => undefined);
   const server = link?.connection.server;
   const unlessRefused = (error: unknown) => {
@@ -74,7 +74,7 @@ async function serverOf(runtime: Runtime, settings: DatabaseSettings): Promise<S
   };
   return {
     engine: link?.connection.engine ?? settings.driver,
-    host: server?.host ?? (host && port ? `${host}:${port}` : host),
+    host: hostOf(settings, link),
     database: server?.database ?? first("filepath", "database", "catalog", "project"),
     login: server?.login ?? first("user", "username"),
     server_version: server?.version ?? (link && (await serverVersion(link, unlessRefused).catch(() => undefined))),

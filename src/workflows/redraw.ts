@@ -54,8 +54,9 @@ export function redraw(
 ): Promise<AnyResult> {
   const sources = typeof source === "string" ? [parseSource({ path: source, name: "saved" }, "", options)] : [];
   return findAndReport({ options, sources, runs: [] }, hooks, async (runtime, listsAll) => {
-    // A report that lists every difference reads the stream twice.
-    const copy = listsAll && typeof source !== "string" ? runtime.scratchPath("saved") : undefined;
+    // A report that lists more differences than the result does reads the stream twice.
+    const copy =
+      (listsAll || runtime.embedded > 0) && typeof source !== "string" ? runtime.scratchPath("saved") : undefined;
     if (copy) await pipeline(source, createWriteStream(copy), { signal: runtime.signal });
     const { result, listings, unlisted } = await loadSaved(copy ?? source, options.samples, runtime.signal);
     if (listsAll && unlisted > 0) {

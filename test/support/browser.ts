@@ -1,4 +1,4 @@
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, firefox, type Page } from "playwright-core";
 import { afterAll, beforeAll, beforeEach } from "vitest";
 import { execute, installedCopies, isRoot, Unavailable } from "../servers/programs.js";
 
@@ -32,6 +32,25 @@ export const launchChromium = async (): Promise<Browser> =>
     ],
   });
 
+/** Over WebDriver BiDi, which an installed Firefox speaks. It resolves no name, and sends no telemetry. */
+export async function launchFirefox(): Promise<Browser> {
+  const [executablePath] = ["firefox-esr", "firefox"].flatMap((name) => installedCopies(name));
+  if (!executablePath) throw new Unavailable("there is no firefox on the PATH");
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath,
+    firefoxUserPrefs: {
+      "network.dns.disabled": true,
+      "network.trr.mode": 5,
+      "network.captive-portal-service.enabled": false,
+      "network.connectivity-service.enabled": false,
+      "datareporting.policy.dataSubmissionEnabled": false,
+      "datareporting.healthreport.uploadEnabled": false,
+      "toolkit.telemetry.enabled": false,
+    },
+  });
+}
+
 export interface Tab {
   readonly page: Page;
   /** Uncaught errors, errors on the console, and dialogs. */
@@ -41,10 +60,10 @@ export interface Tab {
 }
 
 /** A browser for the tests of the calling file or `describe`. Without one they are skipped, or fail under CI=true. */
-export function useBrowser() {
+export function useBrowser(launch = launchChromium) {
   let browser: Browser | Unavailable;
   beforeAll(async () => {
-    browser = await launchChromium().catch((error) => {
+    browser = await launch().catch((error) => {
       if (error instanceof Unavailable && !process.env.CI) return error;
       throw error;
     });

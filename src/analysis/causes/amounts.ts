@@ -1,30 +1,39 @@
 import { at } from "../../../adapters/errors.js";
+import type { CauseTest, TextTest } from "../../model/cause-rule.js";
 import { largestGroups } from "../../model/group.js";
 import { abs, add, aligned, type Decimal, formatDecimal, parseDecimal, whole } from "../../model/values/decimal.js";
 import { parseInstant } from "../../model/values/time.js";
 import { counted } from "../../model/words.js";
 import { takesZone } from "../../source/zone.js";
-import { type Change, type ChangedColumn, type Detector, isSignificant, type Remedy } from "./change.js";
+import { type Change, type ChangedColumn, type Detector, isSignificant, type Remedy, type Values } from "./change.js";
 import { zoneRemedies } from "./zones.js";
 
 /** A change of a number, or of an instant in seconds. */
-interface Amounts {
-  readonly change: Change;
+interface Pair {
   readonly left: Decimal;
   readonly right: Decimal;
+}
+
+interface Amounts extends Pair {
+  readonly change: Change;
 }
 
 const HOUR = 3600;
 /** Small whole numbers that change at random often change by the same amount, so most must agree. */
 const MAJORITY = 0.6;
 
+function pairIn(change: Values, parse: (text: string) => Decimal | undefined): Pair | undefined {
+  const [left, right] = [parse(change.left ?? ""), parse(change.right ?? "")];
+  if (!left || !right || Math.abs(left.exponent) + Math.abs(right.exponent) >= 100) return undefined;
+  // Two spellings of one amount are neither rounded nor shifted.
+  return formatDecimal(left) === formatDecimal(right) ? undefined : { left, right };
+}
+
 function amountsIn(changes: readonly Change[], { column }: ChangedColumn): { amounts: Amounts[]; isTime: boolean } {
   const read = (parse: (text: string) => Decimal | undefined) =>
     changes.flatMap((change) => {
-      const [left, right] = [parse(change.left ?? ""), parse(change.right ?? "")];
-      if (!left || !right || Math.abs(left.exponent) + Math.abs(right.exponent) >= 100) return [];
-      // Two spellings of one amount are neither rounded nor shifted.
-      return formatDecimal(left) === formatDecimal(right) ? [] : [{ change, left, right }];
+      const pair = pairIn(change, parse);
+      return pair ? [{ change, ...pair }] : [];
     });
   const numbers = ["number", "float", "cells"].includes(column.rule) ? read(parseDecimal) : [];
   return numbers.length > 0 ? { amounts: numbers, isTime: false } : { amounts: read(parseInstant), isTime: true };
@@ -59,7 +68,8 @@ const tolerance = (bound: string, isTime: boolean): Remedy => ({
   hides: `any change of up to ${isTime ? span(Number(bound)) : bound} in this column, either way`,
 });
 
-const gapOf = ({ left, right }: Amounts) => formatDecimal(add(right, { ...left, units: -left.units }));
+const gapOf = ({ left, right }: Pair) => formatDecimal(add(right, { ...left, units: -left.units }));
+const floatGapOf = (pair: Pair) => String(Number(Number(gapOf(pair)).toPrecision(7)));
 const isMidnight = (instant: Decimal) => asNumber(instant) % (24 * HOUR) === 0;
 
 /** Times that are off by the offset of a zone, or by its two in summer and winter. A tolerance would only hide that. */
@@ -88,6 +98,7 @@ const zoneShift: Detector = (changes, context) => {
     cause: "constant_offset",
     changes: changesOf(found),
     detail: `${context.right} is ${sizes.map(span).join(" or ")} ${gap > 0 ? "later" : "earlier"}`,
+    match: { test: "offset", of: "times", amounts: groups.slice(0, hasSummer ? 2 : 1).map(([shared]) => shared) },
     guess: hasSummer ? "a time zone with summer time?" : "a time zone?",
     // Where winter time is UTC, only the summer's hour shows.
     remedies: zoneRemedies(readings, gap, sides, hasSummer || Math.abs(gap) === HOUR),
@@ -97,9 +108,7 @@ const zoneShift: Detector = (changes, context) => {
 export const offset: Detector = (changes, context) => {
   const { amounts, isTime } = amountsIn(changes, context);
   const isFloat = context.column.rule === "float";
-  const [[gap = "0", found = []] = []] = largestGroups(amounts, (one) =>
-    isFloat ? String(Number(Number(gapOf(one)).toPrecision(7))) : gapOf(one),
-  );
+  const [[gap = "0", found = []] = []] = largestGroups(amounts, isFloat ? floatGapOf : gapOf);
   if (!isShared(found, amounts.length, context, isTime)) return undefined;
   const [size, isMore] = [gap.replace("-", ""), Number(gap) > 0];
   const change = isTime
@@ -111,6 +120,7 @@ export const offset: Detector = (changes, context) => {
     cause: "constant_offset",
     changes: changesOf(found),
     detail: `${context.right} is ${change}`,
+    match: { test: "offset", of: isTime ? "times" : isFloat ? "floats" : "numbers", amounts: [gap] },
     remedies: isTime && isZoneOffset(Number(gap)) ? [] : bounds.map((bound) => tolerance(bound, isTime)),
   };
 };
@@ -131,17 +141,18 @@ function isForetelling(ratio: number, found: readonly Amounts[], lastPlace: numb
   return foretold >= ratio.toExponential().replace(/e.*|\D/g, "").length + SPARE_DIGITS;
 }
 
+/** Allows for a rounded product, but by at most a tenth of the change, or any small change would match. */
+function isMultiple(left: number, right: number, ratio: number, lastPlace: number): boolean {
+  const slack = Math.min(lastPlace * 0.500001, Math.abs(right - left) / 10);
+  return Math.abs(left * ratio - right) <= Math.max(slack, Math.abs(right - left) * 1e-7);
+}
+
 export const factor: Detector = (changes, context) => {
   const { amounts, isTime } = amountsIn(changes, context);
   if (isTime) return undefined;
   const numbers = amounts.map((one) => ({ one, left: asNumber(one.left), right: asNumber(one.right) }));
   const lastPlace = 10 ** Math.min(0, ...amounts.map(({ right }) => right.exponent));
-  // Allow for a rounded product, but by at most a tenth of the change, or any small change would match.
-  const fitting = (ratio: number) =>
-    numbers.filter(({ left, right }) => {
-      const slack = Math.min(lastPlace * 0.500001, Math.abs(right - left) / 10);
-      return Math.abs(left * ratio - right) <= Math.max(slack, Math.abs(right - left) * 1e-7);
-    });
+  const fitting = (ratio: number) => numbers.filter(({ left, right }) => isMultiple(left, right, ratio, lastPlace));
   const largest = numbers.toSorted((a, b) => Math.abs(b.left) - Math.abs(a.left)).slice(0, 4);
   const ratios = [1, 2, 3, 4, 5, 6, 9].flatMap((digits) =>
     largest.map(({ left, right }) => Number((right / left).toPrecision(digits))),
@@ -159,6 +170,7 @@ export const factor: Detector = (changes, context) => {
     cause: "constant_factor",
     changes: changesOf(best.found),
     detail: `${context.right} is ${best.ratio} times ${context.left}`,
+    match: { test: "factor", ratio, last_place: lastPlace },
     remedies: [
       { kind: "factor", side: 0, ratio },
       { kind: "factor", side: 0, ratio, places },
@@ -208,6 +220,7 @@ export const coarser: Detector = (changes, context) => {
         way,
         unit,
         side,
+        isLeft,
         found: amounts.filter(({ left, right }) => isCoarser(isLeft ? right : left, isLeft ? left : right, unit, way)),
       })),
     ),
@@ -230,20 +243,23 @@ export const coarser: Detector = (changes, context) => {
     cause: best.way === "rounded" ? "rounded" : "truncated",
     changes: changesOf(best.found),
     detail: `${best.side} is ${best.way} to ${unitName(best.unit, isTime)}`,
+    match: { test: best.way, of: isTime ? "times" : "numbers", side: 1 - best.isLeft, unit: formatDecimal(best.unit) },
     remedies: [...(isDeclared ? [LOWEST_PRECISION] : []), tolerance(formatDecimal(best.unit), isTime)],
   };
 };
 
+const isOneSingle = ({ left, right }: Values) =>
+  Boolean(left && right) && Math.fround(Number(left)) === Math.fround(Number(right));
+
 export const narrowedFloat: Detector = (changes, context) => {
   const side = context.column.types.findIndex(({ kind, bits }) => kind === "float" && bits === 32);
-  const found = changes.filter(
-    ({ left, right }) => left && right && Math.fround(Number(left)) === Math.fround(Number(right)),
-  );
+  const found = changes.filter(isOneSingle);
   if (side < 0 || found.length === 0) return undefined;
   return {
     cause: "rounded",
     changes: found,
     detail: `${side ? context.right : context.left} is rounded to a 32-bit float`,
+    match: { test: "float32" },
     remedies: [
       {
         kind: "loosen",
@@ -254,3 +270,18 @@ export const narrowedFloat: Detector = (changes, context) => {
     ],
   };
 };
+
+/** The test that a detector of this file stated, for any change. */
+export function amountTest(match: Exclude<CauseTest, { test: TextTest | "cut_text" }>): (change: Values) => boolean {
+  if (match.test === "float32") return isOneSingle;
+  const parse = "of" in match && match.of === "times" ? parseInstant : parseDecimal;
+  return (change) => {
+    const pair = pairIn(change, parse);
+    if (!pair) return false;
+    const { left, right } = pair;
+    if (match.test === "offset") return match.amounts.includes((match.of === "floats" ? floatGapOf : gapOf)(pair));
+    if (match.test === "factor") return isMultiple(asNumber(left), asNumber(right), match.ratio, match.last_place);
+    const [fine, coarse] = match.side === 0 ? [right, left] : [left, right];
+    return isCoarser(fine, coarse, parseDecimal(match.unit) ?? whole(1), match.test);
+  };
+}

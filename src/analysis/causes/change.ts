@@ -1,11 +1,15 @@
 import type { LooseningOptions } from "../../diff/plan/loosening.js";
+import type { CauseTest } from "../../model/cause-rule.js";
 import type { CauseKind } from "../../model/result.js";
 import type { PlannedColumn } from "../../model/shape.js";
 
 /** A changed cell, as reports print it. */
-export interface Change {
+export interface Values {
   readonly left: string | null;
   readonly right: string | null;
+}
+
+export interface Change extends Values {
   /** The two as the judge got them. */
   readonly fetched: readonly (string | null)[];
 }
@@ -35,6 +39,10 @@ export interface Explanation {
   readonly cause: CauseKind;
   readonly changes: readonly Change[];
   readonly detail: string;
+  /** What its changes pass. */
+  readonly match?: CauseTest;
+  /** Its place among those of the column, in the order in which they were found. */
+  readonly rank?: number;
   /** A likely reason, which follows the detail as a question. */
   readonly guess?: string;
   /** Of equally good ones, the first is suggested. */

@@ -19,7 +19,7 @@ const DETECTORS = [...TEXT_DETECTORS, narrowedFloat, timeShift, coarser, offset,
 /** Changes looked at in one column, and in all of a wide table's. */
 const [MOST_CHANGES, MOST_IN_ALL, LEAST_CHANGES] = [1000, 10_000, 50];
 const LONGEST_VALUE = 10_000;
-const LONGEST_EXAMPLE = 200;
+const [LONGEST_EXAMPLE, EXAMPLE_CONTEXT] = [200, 40];
 
 /** Shares the changes out among their explanations, the commonest first and the unexplained last. */
 export function explain(changes: readonly Change[], context: ChangedColumn): Explanation[] {
@@ -30,15 +30,25 @@ export function explain(changes: readonly Change[], context: ChangedColumn): Exp
     if (!explanation) continue;
     const taken = new Set(explanation.changes);
     rest = rest.filter((change) => !taken.has(change));
-    found.push(explanation);
+    found.push({ ...explanation, rank: found.length });
   }
   found.sort((a, b) => b.changes.length - a.changes.length);
   const isAll = found.length > 0 && rest.length === 0;
   return isAll ? found : [...found, { cause: "other", changes: rest, detail: "no pattern found" }];
 }
 
-const clipped = (value: string | null) =>
-  value !== null && value.length > LONGEST_EXAMPLE ? `${[...value].slice(0, LONGEST_EXAMPLE).join("")}…` : value;
+/** Long values are cut alike, around the place where they start to differ. */
+function exampleOf({ left, right }: Change): Cause["example"] {
+  const [first = [], second = []] = [left, right].map((value) => [...(value ?? "")]);
+  const mismatch = first.findIndex((letter, index) => letter !== second[index]);
+  const shared = mismatch < 0 ? first.length : mismatch;
+  const isLong = Math.max(first.length, second.length) > LONGEST_EXAMPLE;
+  const start = isLong ? Math.max(0, shared - EXAMPLE_CONTEXT) : 0;
+  const end = start + LONGEST_EXAMPLE;
+  const clipped = (letters: readonly string[]) =>
+    (start > 0 ? "…" : "") + letters.slice(start, end).join("") + (letters.length > end ? "…" : "");
+  return { left: left && clipped(first), right: right && clipped(second) };
+}
 
 async function causesOf(evidence: Evidence, context: ChangedColumn): Promise<Cause[]> {
   const { plan, diff, index, changes } = evidence;
@@ -49,7 +59,7 @@ async function causesOf(evidence: Evidence, context: ChangedColumn): Promise<Cau
   const advice = await allFinished(explanations.map(async (one) => (isMasked ? {} : adviceFor(evidence, one))));
   const isSample = changes.length < rows;
   let [explained, counted] = [0, 0];
-  return explanations.map(({ cause, changes: own, detail, guess }, place) => {
+  return explanations.map(({ cause, changes: own, detail, guess, match, rank = 0 }, place) => {
     // Rounding the running total keeps the parts adding up to the whole.
     explained += own.length;
     const share = (changes.length === 0 ? rows : Math.round((rows * explained) / changes.length)) - counted;
@@ -62,7 +72,8 @@ async function causesOf(evidence: Evidence, context: ChangedColumn): Promise<Cau
       rows: share,
       detail: `${detail}${isAll ? " in all of them" : ""}${guess ? `: ${guess}` : ""}`,
       ...advice[place],
-      ...(example && { example: { left: clipped(example.left), right: clipped(example.right) } }),
+      ...(match && { rule: { rank, match } }),
+      ...(example && { example: exampleOf(example) }),
       ...(isSample && { sampled: changes.length }),
     };
   });

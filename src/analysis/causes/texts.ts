@@ -1,17 +1,18 @@
+import type { TextTest } from "../../model/cause-rule.js";
 import { largestGroups } from "../../model/group.js";
 import { counted } from "../../model/words.js";
 import {
-  type Change,
   type ChangedColumn,
   type Detector,
   type Explanation,
   isSignificant,
   type Remedy,
+  type Values,
 } from "./change.js";
 
 type Test = (left: string, right: string) => boolean;
 
-const passes = (test: Test) => (change: Change) =>
+const passes = (test: Test) => (change: Values) =>
   change.left !== null && change.right !== null && test(change.left, change.right);
 
 const eitherWay =
@@ -21,10 +22,10 @@ const eitherWay =
 
 /** For a pattern that no change fits by chance. */
 const exactPattern =
-  (fits: (change: Change) => boolean, describe: (context: ChangedColumn) => Omit<Explanation, "changes">): Detector =>
+  (test: TextTest, describe: (context: ChangedColumn) => Omit<Explanation, "changes">): Detector =>
   (changes, context) => {
-    const found = changes.filter(fits);
-    return found.length > 0 ? { ...describe(context), changes: found } : undefined;
+    const found = changes.filter(TEXT_TESTS[test]);
+    return found.length > 0 ? { ...describe(context), changes: found, match: { test } } : undefined;
   };
 
 /** UTF-8 read as Latin-1 or as Windows-1252, which differ only from 0x80 to 0x9f. */
@@ -45,14 +46,34 @@ function isReplaced(original: string, lossy: string): boolean {
 
 const withoutAccents = (text: string) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
 
-export const truncated: Detector = (changes, context) => {
-  if (context.column.rule !== "text" && context.column.rule !== "cells") return undefined;
+const withoutZeros = (code: string) => code.replace(/^0+(?=\d+$)/, "");
+const swap = (date: string) => date.replace(/^(\d{4})-(\d\d)-(\d\d)/, "$1-$3-$2");
+const bare = (date: string) => date.replace(/([T ]00:00:00)?Z?$/, "").replace("T", " ");
+
+export const TEXT_TESTS: Record<TextTest, (change: Values) => boolean> = {
+  null_vs_empty: ({ left, right }) => !left && !right,
+  became_null: ({ right }) => right === null,
+  outer_space: passes((left, right) => left.trim() === right.trim()),
+  inner_space: passes((left, right) => left.replace(/\s+/g, " ").trim() === right.replace(/\s+/g, " ").trim()),
+  letter_case: passes((left, right) => left.toLowerCase() === right.toLowerCase()),
+  misread: passes(eitherWay(isMisread)),
+  replaced: passes(eitherWay(isReplaced)),
+  accents: passes((left, right) => withoutAccents(left) === withoutAccents(right)),
+  leading_zeros: passes((left, right) => withoutZeros(left) === withoutZeros(right)),
+  day_month_swapped: passes((left, right) => swap(left) !== left && bare(swap(left)) === bare(right)),
+};
+
+/** If one text is the start of the other: the side of the shorter, and its length. */
+export function cutOf({ left, right }: Values): string | undefined {
   const cutTo = (whole: string | null, part: string | null) =>
     part && whole?.startsWith(part) && !/^-?\d+\.\d+$/.test(whole) ? [...part].length : 0;
-  const [[shared = "", found = []] = []] = largestGroups(changes, ({ left, right }) => {
-    if (cutTo(left, right)) return `1 ${cutTo(left, right)}`;
-    return cutTo(right, left) ? `0 ${cutTo(right, left)}` : undefined;
-  });
+  if (cutTo(left, right)) return `1 ${cutTo(left, right)}`;
+  return cutTo(right, left) ? `0 ${cutTo(right, left)}` : undefined;
+}
+
+export const truncated: Detector = (changes, context) => {
+  if (context.column.rule !== "text" && context.column.rule !== "cells") return undefined;
+  const [[shared = "", found = []] = []] = largestGroups(changes, cutOf);
   const [side = 0, length = 0] = shared.split(" ").map(Number);
   const isAtLimit = found.length > 0 && context.column.types[side]?.maxLength === length;
   // A single short text more likely had something added on the other side.
@@ -60,74 +81,54 @@ export const truncated: Detector = (changes, context) => {
   const isAppended = new Set(found.map(({ left, right }) => (side ? left : right)?.slice(length))).size === 1;
   if (!isAtLimit && side === 0 && isAppended) return undefined;
   const detail = `${side ? context.right : context.left} is cut to ${counted(length, "character")}`;
-  return { cause: "truncated", changes: found, detail };
+  return { cause: "truncated", changes: found, detail, match: { test: "cut_text", side, length } };
 };
 
 const swapped: Detector = (changes, context) => {
-  const swap = (date: string) => date.replace(/^(\d{4})-(\d\d)-(\d\d)/, "$1-$3-$2");
-  const bare = (date: string) => date.replace(/([T ]00:00:00)?Z?$/, "").replace("T", " ");
-  const found = changes.filter(passes((left, right) => swap(left) !== left && bare(swap(left)) === bare(right)));
+  const test = "day_month_swapped";
+  const found = changes.filter(TEXT_TESTS[test]);
   if (found.length === 0 || !isSignificant(found.length, context)) return undefined;
-  return { cause: "day_month_swapped", changes: found, detail: "day and month are swapped" };
+  return { cause: test, changes: found, detail: "day and month are swapped", match: { test } };
 };
 
 const switchOn = (option: "emptyAsNull" | "trim" | "ignoreCase", what: string): Remedy[] => [
   { kind: "loosen", option, value: true, hides: `${what} in every text column, keys included` },
 ];
 
-const withoutZeros = (code: string) => code.replace(/^0+(?=\d+$)/, "");
-
 /** In order of precedence: a change goes to the first detector that explains it. */
 export const TEXT_DETECTORS: readonly Detector[] = [
-  exactPattern(
-    ({ left, right }) => !left && !right,
-    () => ({
-      cause: "null_vs_empty",
-      detail: "NULL on one side, empty text on the other",
-      remedies: switchOn("emptyAsNull", "NULL against empty text"),
-    }),
-  ),
-  exactPattern(
-    ({ right }) => right === null,
-    ({ right }) => ({ cause: "became_null", detail: `${right} is NULL` }),
-  ),
-  exactPattern(
-    passes((left, right) => left.trim() === right.trim()),
-    () => ({
-      cause: "whitespace",
-      detail: "only white space at the ends differs",
-      remedies: switchOn("trim", "white space at the ends"),
-    }),
-  ),
-  exactPattern(
-    passes((left, right) => left.replace(/\s+/g, " ").trim() === right.replace(/\s+/g, " ").trim()),
-    () => ({ cause: "whitespace", detail: "only white space or line ends within differ" }),
-  ),
-  exactPattern(
-    passes((left, right) => left.toLowerCase() === right.toLowerCase()),
-    () => ({
-      cause: "letter_case",
-      detail: "only letter case differs",
-      remedies: switchOn("ignoreCase", "letter case"),
-    }),
-  ),
-  exactPattern(passes(eitherWay(isMisread)), () => ({
+  exactPattern("null_vs_empty", () => ({
+    cause: "null_vs_empty",
+    detail: "NULL on one side, empty text on the other",
+    remedies: switchOn("emptyAsNull", "NULL against empty text"),
+  })),
+  exactPattern("became_null", ({ right }) => ({ cause: "became_null", detail: `${right} is NULL` })),
+  exactPattern("outer_space", () => ({
+    cause: "whitespace",
+    detail: "only white space at the ends differs",
+    remedies: switchOn("trim", "white space at the ends"),
+  })),
+  exactPattern("inner_space", () => ({ cause: "whitespace", detail: "only white space or line ends within differ" })),
+  exactPattern("letter_case", () => ({
+    cause: "letter_case",
+    detail: "only letter case differs",
+    remedies: switchOn("ignoreCase", "letter case"),
+  })),
+  exactPattern("misread", () => ({
     cause: "encoding",
     detail: "UTF-8 was read as Latin-1 on one side",
   })),
-  exactPattern(passes(eitherWay(isReplaced)), () => ({
+  exactPattern("replaced", () => ({
     cause: "encoding",
     detail: "characters outside ASCII were lost on one side",
     guess: "a narrower character set?",
   })),
-  exactPattern(
-    passes((left, right) => withoutAccents(left) === withoutAccents(right)),
-    () => ({ cause: "encoding", detail: "only accents, or their Unicode form, differ" }),
-  ),
+  exactPattern("accents", () => ({ cause: "encoding", detail: "only accents, or their Unicode form, differ" })),
   // A code that lost its zeros is damaged, so no option is offered.
-  exactPattern(
-    passes((left, right) => withoutZeros(left) === withoutZeros(right)),
-    () => ({ cause: "leading_zeros", detail: "only leading zeros differ", guess: "a code stored as a number?" }),
-  ),
+  exactPattern("leading_zeros", () => ({
+    cause: "leading_zeros",
+    detail: "only leading zeros differ",
+    guess: "a code stored as a number?",
+  })),
   swapped,
 ];

@@ -1,4 +1,5 @@
 import { at } from "../../../adapters/errors.js";
+import { mostMoved } from "../../model/stats.js";
 import { printed } from "../../source/typed.js";
 import type { Tallies } from "./bins.js";
 import type { MeasuredColumn } from "./figures.js";
@@ -6,6 +7,7 @@ import { binsFor } from "./histogram.js";
 
 const ALWAYS_CATEGORIES = 20;
 const MOST_CATEGORIES = 1000;
+const [MOST_COMMON, MOST_MOVED] = [20, 5];
 
 const isBoolean = ({ expression }: MeasuredColumn[number]) => expression.typed.valueType.kind === "boolean";
 
@@ -41,6 +43,16 @@ export function mostCommonFirst(sides: readonly Tallies[]): string[] {
     for (const [value, count] of tallies) shares.set(value, Math.max(shares.get(value) ?? 0, count / rows));
   }
   return [...shares].sort(([a, first], [b, second]) => second - first || (a < b ? -1 : 1)).map(([value]) => value);
+}
+
+/** Of `values`, the commonest first, those that a result lists. */
+export function listedOf(values: readonly string[], sides: readonly Tallies[]): string[] {
+  const shares = sides.map((tallies) => {
+    const rows = rowsIn(tallies) || 1;
+    return values.map((value) => (tallies.get(value) ?? 0) / rows);
+  });
+  const moved = mostMoved(shares, MOST_MOVED);
+  return values.filter((_, place) => place < MOST_COMMON || moved.includes(place));
 }
 
 /** Each side's counts of the most common values, and last of all the others together. */

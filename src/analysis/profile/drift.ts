@@ -2,7 +2,7 @@ import { at } from "../../../adapters/errors.js";
 import type { ColumnStats, DriftAlert, Figures, Metric } from "../../model/stats.js";
 import { formatDecimal } from "../../model/values/decimal.js";
 import { parseInstant } from "../../model/values/time.js";
-import { lackedBy, mostCommonFirst, pooled } from "./categories.js";
+import { lackedBy, listedOf, mostCommonFirst, pooled } from "./categories.js";
 import { klDivergence } from "./histogram.js";
 import type { ColumnProfile, Profile } from "./profile.js";
 
@@ -14,7 +14,6 @@ const NEAR_ZERO = 0.1;
 /** Gaps that the width of a float, or an estimate, can account for. */
 const ROUNDING = 1e-6;
 const ESTIMATE_ERROR = 0.04;
-const MOST_LISTED = 20;
 
 type Drift = Pick<DriftAlert, "metric" | "left" | "right" | "change">;
 
@@ -145,7 +144,7 @@ export function columnStats(name: string, column: ColumnProfile, sources: readon
   const divergences = sources.slice(1).flatMap((_, other) => divergence(column, other + 1) ?? []);
   const shift = rangeShift(column);
   const values = mostCommonFirst(tallies ?? []);
-  const listed = values.slice(0, MOST_LISTED);
+  const listed = listedOf(values, tallies ?? []);
   return {
     column: name,
     figures: bySource(column.figures),

@@ -3,6 +3,8 @@ import { tidy } from "./figures.js";
 
 /** The share of a side's values, at each end, that may be taken for outliers. */
 const TAIL = 0.005;
+/** From this many values on, one at each end may be. */
+const LEAST_WITH_TAILS = 10;
 /** Outliers that squeeze the other values into less of the range than this would hide any change of shape. */
 const LEAST_CORE = 0.25;
 
@@ -23,7 +25,7 @@ export function binsFor(sizes: readonly number[]): number {
 export function coreOf(window: Range, sides: readonly (readonly Bin[])[]): Range | undefined {
   const ends = sides.flatMap((bins) => {
     const count = total(bins);
-    const skipped = Math.floor(count * TAIL);
+    const skipped = Math.max(Math.floor(count * TAIL), Number(count >= LEAST_WITH_TAILS));
     return [skipped, count - 1 - skipped].flatMap((rank) => locate(bins, rank)?.bin ?? []);
   });
   const core = spanning(ends);

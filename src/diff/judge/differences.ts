@@ -1,5 +1,3 @@
-import { createReadStream } from "node:fs";
-import { rm } from "node:fs/promises";
 import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { join, type Sql, sql, text } from "../../../adapters/sql.js";
@@ -236,15 +234,7 @@ export class Differences {
     return found.map((one) => ({ ...one, rows: one.rows.map((row, side) => row && this.#print(row, side)) }));
   }
 
-  /** The one column of a query, as lines. They come through a file, so a slow reader holds no memory and no query open. */
-  async *streamed(query: Sql): AsyncGenerator<string> {
-    const path = this.scratch.path("lines");
-    const copy = sql`copy (${query}) to ${text(path)} (format csv, header false, quote '', escape '')`;
-    await this.scratch.run(copy);
-    for await (const chunk of createReadStream(path, { encoding: "utf8", highWaterMark: 1 << 20 })) {
-      this.scratch.signal.throwIfAborted();
-      yield chunk;
-    }
-    await rm(path);
+  streamed(query: Sql): AsyncGenerator<string> {
+    return this.scratch.streamed(query);
   }
 }

@@ -7,14 +7,9 @@ import type { Outcome } from "../../diff/outcome.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import type { Result } from "../../model/result.js";
 import { VERSION } from "../../model/version.js";
+import { changesHeader, identityOf, MISSING, PRESENT } from "../report/change-table.js";
 import { oneSidedRows, type SideRows, unchangedRows, withAllColumns } from "./rescan.js";
 import { distinctNames, type Sheet, sheetOf } from "./sheet.js";
-
-/** In place of a value, on the one line of a row that is not changed cell by cell. */
-export const [PRESENT, MISSING] = ["(present)", "(missing)"];
-
-/** What names a row: the key, or with none, every column. */
-export const identityOf = ({ key, columns }: Result): string[] => (key.length > 0 ? key : columns);
 
 const empty = (header: readonly string[]): Sheet => ({
   header,
@@ -28,12 +23,6 @@ const identityCells = (plan: Plan, printed: PrintedCell): Sql[] =>
     const cases = plan.sides.map((_, side) => sql`when ${isOn(side)} then ${printed(side, column)}`);
     return sql`case ${join(cases, sql` `)} end`;
   });
-
-/** The names of the sources come first, so that no key column can take one. */
-export function changesHeader(identity: readonly string[], sources: readonly string[]): string[] {
-  const [kind = "", column = "", ...rest] = distinctNames(["kind", "column", ...sources, ...identity]);
-  return [kind, ...rest.slice(sources.length), column, ...rest.slice(0, sources.length)];
-}
 
 const headerOf = (result: Result) =>
   changesHeader(

@@ -1,6 +1,8 @@
-import type { Difference, PathChange, Result } from "../../model/result.js";
+import type { Difference, PathChange } from "../../model/result.js";
 import { anyItem, formatPath, mismatches } from "../../model/values/paths.js";
 import { counted } from "../../model/words.js";
+
+import type { Layout } from "./change-table.js";
 
 const MOST_PATHS = 10;
 
@@ -16,7 +18,7 @@ export interface ChangeLine {
 
 /** A stream of events has the values and the counts per path, but not each row's paths. */
 function pathsFromValues(
-  { changed_paths = {}, sources }: Result,
+  { changed_paths = {}, sources }: Layout,
   { values }: Difference,
   column: string,
 ): PathChange[] {
@@ -31,7 +33,7 @@ function pathsFromValues(
 }
 
 /** What changed in a row. A nested value is told by its paths. */
-export function changeLines(result: Result, difference: Difference): ChangeLine[] {
+export function changeLines(result: Layout, difference: Difference): ChangeLine[] {
   const names = result.sources.map(({ name }) => name);
   return Object.keys(difference.values[names[0] ?? ""] ?? {}).flatMap((column): ChangeLine[] => {
     const paths =

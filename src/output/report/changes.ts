@@ -1,22 +1,16 @@
 import { join, sql, text } from "../../../adapters/sql.js";
 import type { Differences } from "../../diff/judge/differences.js";
-import type { Difference, Result } from "../../model/result.js";
+import { type Result, type RunResult, wasCompared } from "../../model/result.js";
 import type { Sheet } from "../export/sheet.js";
-import { changesHeader, changesSheet, identityOf, MISSING, PRESENT, unchangedLinesSheet } from "../export/sheets.js";
+import { changesSheet, unchangedLinesSheet } from "../export/sheets.js";
+import { changesHeader, identityOf, type Line, type RunLayout, savedLines } from "./change-table.js";
 import { type Listing, listingsOf, type ReportInput } from "./listing.js";
 import { findingsIn, findingText } from "./structure.js";
-
-export type Line = readonly (string | null)[];
 
 /** Lines of a saved result, or a query for those of a comparison that was just made. */
 export type Part = { readonly lines: readonly Line[] } | { readonly sheet: Sheet; readonly differences: Differences };
 
 export const FAILURE_HEADER = ["kind", "code", "message"];
-
-/** The tables of a run have keys and sources of their own, but share one header. So the key is one cell of JSON. */
-interface RunLayout {
-  readonly sources: readonly string[];
-}
 
 function sheetInRun({ cells, from }: Sheet, result: Result, { sources }: RunLayout): Sheet {
   const identity = identityOf(result);
@@ -32,23 +26,6 @@ function sheetInRun({ cells, from }: Sheet, result: Result, { sources }: RunLayo
   };
 }
 
-function savedLines(result: Result, { kind, key, values }: Difference, run: RunLayout | undefined): Line[] {
-  const own = result.sources.map(({ name }) => name);
-  const [row = {}] = Object.values(values);
-  const identity = result.key.length > 0 ? key : row;
-  const start = run
-    ? [result.name ?? "", kind, JSON.stringify(identity)]
-    : [kind, ...identityOf(result).map((column) => identity[column] ?? null)];
-  const line = (column: string | null, valueIn: (source: string) => string | null) => [
-    ...start,
-    column,
-    ...(run?.sources ?? own).map((source) => (own.includes(source) ? valueIn(source) : null)),
-  ];
-  if (kind !== "changed") return [line(null, (source) => (Object.hasOwn(values, source) ? PRESENT : MISSING))];
-  const changed = result.columns.filter((column) => Object.hasOwn(row, column));
-  return changed.map((column) => line(column, (source) => values[source]?.[column] ?? null));
-}
-
 /** A line with no key for each difference of structure. It stands in the column of the source that it is about. */
 const structureLines = (result: ReportInput["result"], sources: readonly string[]): Line[] =>
   findingsIn(result)
@@ -60,6 +37,14 @@ const structureLines = (result: ReportInput["result"], sources: readonly string[
       finding.columns.join(", ") || null,
       ...sources.map((source) => (source === (finding.source ?? sources[1]) ? findingText(finding) : null)),
     ]);
+
+/** A line for each table that was not compared, so that the list does not pass for a whole one. */
+const uncomparedLines = ({ tables }: RunResult, sources: readonly string[]): Line[] =>
+  tables.flatMap((table) =>
+    wasCompared(table) || table.result === "ephemeral"
+      ? []
+      : [[table.name, table.result, null, null, ...sources.map((_, side) => (side === 0 && table.error) || null)]],
+  );
 
 async function* partsOf(
   listings: readonly Listing[],
@@ -85,10 +70,12 @@ async function* partsOf(
 export function changesOf(findings: ReportInput): { header: string[]; parts: AsyncIterable<Part> } {
   const { result } = findings;
   const listings = listingsOf(findings);
-  const sources = [...new Set(listings.flatMap((listing) => listing.result.sources.map(({ name }) => name)))];
+  const named = [...new Set(listings.flatMap((listing) => listing.result.sources.map(({ name }) => name)))];
+  const sources = named.length > 0 ? named : ["left", "right"];
   const structure = structureLines(result, sources);
   if (result.format === "datadiff.result")
     return { header: changesHeader(identityOf(result), sources), parts: partsOf(listings, undefined, structure) };
   const [kind = "", table = "", ...rest] = changesHeader(["table", "key"], sources);
-  return { header: [table, kind, ...rest], parts: partsOf(listings, { sources }, structure) };
+  const first = [...uncomparedLines(result, sources), ...structure];
+  return { header: [table, kind, ...rest], parts: partsOf(listings, { sources }, first) };
 }

@@ -121,6 +121,12 @@ export async function checkTargets(files: readonly Target[], sources: readonly S
 
 export const listsAll = (targets: readonly Target[]): boolean => targets.some(({ format }) => FORMATS[format].listsAll);
 
+export const MOST_EMBEDDED = 10_000;
+
+/** How many differences these reports hold beyond the result's own list. */
+export const embeddedBy = (targets: readonly Target[], { boundsLists }: RunOptions): number =>
+  !boundsLists && targets.some(({ format }) => format === "html") ? MOST_EMBEDDED : 0;
+
 export async function deliver(findings: ReportInput, targets: readonly Target[]): Promise<void> {
   for (const { format, screen, write } of targets) await write((await FORMATS[format].load()).draw(findings, screen));
 }

@@ -18,7 +18,8 @@ const METRICS: Record<Metric, string> = {
   kl_divergence: "KL divergence",
 };
 
-const DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 5 });
+/** Four digits may be a year, so they are not grouped. */
+const DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 5, useGrouping: "min2" });
 
 function figure(metric: Metric, value: number | string | null | undefined): string {
   if (typeof value !== "number") return value ?? "";

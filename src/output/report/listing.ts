@@ -23,6 +23,8 @@ export interface ReportInput {
   readonly outcomes: readonly Outcome[];
   /** In their place, when the result was saved earlier. */
   readonly saved?: readonly Listing[];
+  /** How many differences an HTML report may hold, where that is more than the result lists. */
+  readonly embedded?: number;
 }
 
 export const comparisonsIn = (result: Result | RunResult): Result[] =>
@@ -34,7 +36,7 @@ export const listedIn = (result: Result): Listing => ({
   duplicates: () => [],
 });
 
-const listingOf = (result: Result, outcome: Outcome): Listing => ({
+export const listingOf = (result: Result, outcome: Outcome): Listing => ({
   result,
   outcome,
   async *differences() {

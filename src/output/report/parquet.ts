@@ -3,7 +3,8 @@ import { ByteWriter, ParquetWriter, schemaFromColumnData } from "hyparquet-write
 import { join, sql } from "../../../adapters/sql.js";
 import { headline } from "../../model/headline.js";
 import { gapsOf } from "../../model/ledger.js";
-import { changesOf, FAILURE_HEADER, type Line, type Part } from "./changes.js";
+import type { Line } from "./change-table.js";
+import { changesOf, FAILURE_HEADER, type Part } from "./changes.js";
 import type { Batches } from "./listing.js";
 import type { BinaryReport } from "./report.js";
 import { linesOf } from "./saved/lines.js";

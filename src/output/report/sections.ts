@@ -1,11 +1,9 @@
-import { at } from "../../../adapters/errors.js";
 import { nounOf, VERDICT_WORDS } from "../../model/headline.js";
 import { comparesRows } from "../../model/mode.js";
 import {
   type Cause,
   type ColumnChange,
   DIFFERENCE_KINDS,
-  type Difference,
   differingRows,
   type Result,
   type RunResult,
@@ -15,30 +13,12 @@ import {
 import { counted, inWords, number, percent, timeSpan } from "../../model/words.js";
 import { gapNotes } from "./amounts.js";
 import { causesIn, causeText, notesOn } from "./causes.js";
-import { ABSENT, changeLines } from "./change-lines.js";
 import { modelNotes, projectNotes } from "./dbt.js";
-import { agreeingSources, inReportOrder, type RowList } from "./words.js";
+import { changedRows, oneSidedRows } from "./row-sections.js";
+import { type Cell, named, type Section } from "./section.js";
+import { inReportOrder, type RowList } from "./words.js";
 
-/** A cell of the data. `against` is the value that it differs from. */
-export interface Value {
-  readonly value: string | null;
-  readonly against?: string | null;
-  /** It is JSON, and so needs no quotes of ours. */
-  readonly isJson?: boolean;
-}
-
-/** Prose, the name of a column, table or type, or a value. None of them is escaped yet. */
-export type Cell = string | { readonly name: string } | Value;
-
-/** One table of a report, which Markdown and HTML each draw in their own way. */
-export interface Section {
-  readonly title: string;
-  readonly note?: string;
-  readonly header: readonly Cell[];
-  readonly rows: readonly (readonly Cell[])[];
-  /** Indexes of the columns that hold figures. */
-  readonly figures?: readonly number[];
-}
+export { type Cell, named, type Section, type Value } from "./section.js";
 
 export const VERDICTS = {
   ...VERDICT_WORDS,
@@ -47,8 +27,6 @@ export const VERDICTS = {
   ephemeral: "Ephemeral",
 };
 export const ROW_KINDS = ["unchanged", ...DIFFERENCE_KINDS] as const;
-
-export const named = (name: string): Cell => ({ name });
 
 export function sourceSection({ sources }: Result): Section {
   const hasDuplicates = sources.some(({ duplicate_keys }) => duplicate_keys > 0);
@@ -161,44 +139,6 @@ export function columnSection(result: Result): Section {
     ]),
     figures: [1, 2],
   };
-}
-
-const keyCells = ({ key }: Result, difference: Difference): Cell[] =>
-  key.map((name) => ({ value: difference.key[name] ?? null }));
-
-function changedRows(result: Result, listed: readonly Difference[]): Pick<Section, "header" | "rows"> {
-  const names = result.sources.map(({ name }) => name);
-  const isMany = names.length > 2;
-  const rows = listed.flatMap((difference) =>
-    changeLines(result, difference).map(({ column, label, values, isJson }) => {
-      const odd = difference.odd_ones_out?.[column] ?? [];
-      const cells = names.map((_, side) => {
-        const value = values[side];
-        if (value === undefined) return values.length > 0 ? ABSENT : "";
-        const isWithMost = odd.length > 0 && !odd.includes(at(names, side));
-        const others = values.filter((_, other) => !odd.includes(at(names, other)));
-        return { value, against: isWithMost ? undefined : others.find((other) => other !== value), isJson };
-      });
-      return [...keyCells(result, difference), named(label), ...cells, ...(isMany ? [odd.join(", ")] : [])];
-    }),
-  );
-  return { header: [...result.key.map(named), "Column", ...names, ...(isMany ? ["Odd one out"] : [])], rows };
-}
-
-function oneSidedRows(result: Result, listed: readonly Difference[]): Pick<Section, "header" | "rows"> {
-  const { key, columns, sources } = result;
-  const isMany = sources.length > 2;
-  const rows = listed.flatMap((difference) => {
-    const { values } = difference;
-    const lacking = sources.filter(({ name }) => !Object.hasOwn(values, name)).map(({ name }) => name);
-    // The sources that have the row may still disagree on it.
-    return agreeingSources(Object.keys(values), (name) => values[name]).map((group) => [
-      ...keyCells(result, difference),
-      ...(isMany ? [lacking.join(", "), group.join(", ")] : []),
-      ...columns.map((name) => ({ value: values[at(group, 0)]?.[name] ?? null })),
-    ]);
-  });
-  return { header: [...key.map(named), ...(isMany ? ["Missing from", "In"] : []), ...columns.map(named)], rows };
 }
 
 export const rowListSection = (result: Result, { kind, title, listed, part }: RowList): Section => ({

@@ -1,6 +1,5 @@
 import type { DiffError } from "../../../adapters/errors.js";
 import { listNames } from "../../../adapters/names.js";
-import { largestGroups } from "../../model/group.js";
 import { WORST_FIRST } from "../../model/headline.js";
 import type { Difference, Result, TableResult } from "../../model/result.js";
 import { DIFFERENCE_KINDS, differingRows, wasCompared } from "../../model/result.js";
@@ -64,10 +63,6 @@ export function rowListsOf(result: Result): RowList[] {
     })),
   ].filter(({ listed }) => listed.length > 0);
 }
-
-/** The sources that agree on a value, the largest group first. */
-export const agreeingSources = (names: readonly string[], valueIn: (name: string) => unknown): string[][] =>
-  largestGroups(names, (name) => String(JSON.stringify(valueIn(name)))).map(([, group]) => group);
 
 export const failureLines = ({ message }: DiffError): string[] => `Error: ${message}`.split("\n");
 

@@ -12,7 +12,7 @@ import { leavesChoice } from "../../diff/strategy.js";
 import { MOST_KEYS } from "../../model/history.js";
 import { maskResult } from "../../model/mask.js";
 import { comparesRows } from "../../model/mode.js";
-import { differingRows, type Result } from "../../model/result.js";
+import { differingRows, type Result, type ResultSettings } from "../../model/result.js";
 import { isNested } from "../../model/shape.js";
 import { decide, type Undecided } from "../../model/verdict.js";
 import { allFinished } from "../../runtime/link.js";
@@ -23,6 +23,7 @@ import { withLooseAdvice } from "../../source/loose-advice.js";
 import { openSides } from "../../source/open.js";
 import { assertUnchanged } from "../../source/side.js";
 import { withSkippedLines } from "../../source/skipped-lines.js";
+import { hostOf } from "../host.js";
 import { buildResult, costSince } from "./result.js";
 
 /** The sides of a request as they are to be compared, and the options that apply to them. */
@@ -95,6 +96,14 @@ const withoutFilters = (request: Request): Request => ({
   sources: request.sources.map((source) => ({ ...source, options: { ...source.options, where: undefined } })),
 });
 
+function hostsOf({ secrets }: Runtime, { sources }: Request, { sides }: Plan): Pick<ResultSettings, "hosts"> {
+  const hosts = sources.flatMap((source, side) => {
+    const host = "database" in source && hostOf(source.database, sides[side]?.link);
+    return host ? [[source.name, secrets.hide(host)]] : [];
+  });
+  return hosts.length > 0 ? { hosts: Object.fromEntries(hosts) } : {};
+}
+
 async function compareMetered(runtime: Runtime, request: Request, keepsAll: boolean, adapt?: Adapt): Promise<Outcome> {
   const startedAt = new Date();
   const { whole, options } = await planRequest(runtime, request);
@@ -114,7 +123,7 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
       ? await (await breakdowns()).sumSides(runtime.scratch, plan, plan.breakdown)
       : undefined;
   const readsAll = keepsAll || writeTable || plan.breakdown || plan.columns.some(isNested);
-  const keep = readsAll ? Infinity : Math.max(options.samples, options.history ? MOST_KEYS : 0);
+  const keep = readsAll ? Infinity : Math.max(options.samples, runtime.embedded, options.history ? MOST_KEYS : 0);
   const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
   const causes =
     rows?.differences.verdicts && plan.sides.length === 2
@@ -133,7 +142,8 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
       ? await (await breakdowns()).explainWhere(found, { plan, diff: rows, books }, options)
       : found;
   const cost = { ...found.cost, ...costSince(startedAt, runtime.cost) };
-  const result = await concluded(runtime, request, plan, { ...explained, cost });
+  const settings = { ...explained.settings, ...hostsOf(runtime, request, plan) };
+  const result = await concluded(runtime, request, plan, { ...explained, settings, cost });
   const outcome = {
     result,
     plan,

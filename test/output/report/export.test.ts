@@ -41,8 +41,13 @@ describe("the CSV report", () => {
   test("has one header for all the tables of a run", async () => {
     await manyTables({ out: folder.path("run.csv") });
     const records = parse(read("run.csv"), { columns: true });
-    expect(records).toHaveLength(9);
-    expect(records[0]).toEqual({
+    expect(records).toHaveLength(12);
+    expect(records.slice(0, 3)).toMatchObject([
+      { table: "broken", kind: "error", key: "", left: expect.stringContaining('no column "nope"') },
+      { table: "lost", kind: "missing" },
+      { table: "fresh", kind: "new" },
+    ]);
+    expect(records[3]).toEqual({
       table: "people",
       kind: "changed",
       key: '{"id":"2"}',

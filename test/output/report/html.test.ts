@@ -5,7 +5,8 @@ import { type AnyResult, diff, toHtml } from "../../../src/index.js";
 import { changedPieces } from "../../../src/output/report/html/changes.js";
 import { useBrowser } from "../../support/browser.js";
 import { useFolder } from "../../support/folder.js";
-import { AFTER, awkward, BEFORE, manyTables, people } from "./samples.js";
+import { exploreOrders, violations } from "./exploring.js";
+import { AFTER, awkward, BEFORE, manyTables, orders, people } from "./samples.js";
 
 const folder = useFolder();
 
@@ -38,20 +39,22 @@ describe("the HTML report in Chromium", () => {
     const { page, problems, requests } = await open(await people({ mode: "full" }), { javaScriptEnabled: false });
     expect(await page.locator("h1").innerText()).toMatch(/^Different 5 of 6 rows differ/);
     expect(await page.locator(".tile dt + dd").allInnerTexts()).toEqual(["1", "3", "1", "1"]);
-    expect(await card(page, "Rows").locator("rect title").allTextContents()).toContain("3 rows changed");
+    expect(await card(page, "Rows").getByTitle("3 rows changed").count()).toBe(2);
     const sets = card(page, "Columns that change together").locator("rect:has(title)");
     expect(await sets.allTextContents()).toEqual(["2 rows: name, city", "1 row: total"]);
-    const [two, one] = await Promise.all([sets.first().boundingBox(), sets.last().boundingBox()]);
+    const bars = page.locator(".fill-changed rect");
+    const [two, one] = await Promise.all([bars.first().boundingBox(), bars.last().boundingBox()]);
     expect(two.height / one.height).toBeCloseTo(2, 1);
     const histogram = card(page, "Distributions").locator("figure", { hasText: "total" });
     expect(await histogram.locator('[aria-label="rect"]').count()).toBe(2);
     expect(await card(page, "Drift alerts").innerText()).toContain("minimum");
+    expect(await page.locator(".found tbody").count()).toBe(5);
     expect([problems, requests.length]).toEqual([[], 1]);
   });
 
   test("marks changed characters, and shows invisible ones", async () => {
     const { page } = await open(await people());
-    const marks = page.locator(".group .after mark");
+    const marks = page.locator(".found .after mark");
     expect(await marks.allTextContents()).toEqual([" ", "empty", "-41", "ZWSP", "u\u0308"]);
     expect((await marks.first().boundingBox()).width).toBeGreaterThan(4);
     expect(await card(page, "Differences").innerText()).toContain("U+0075 U+0308");
@@ -66,10 +69,12 @@ describe("the HTML report in Chromium", () => {
     await page.keyboard.press("/");
     await page.keyboard.type("GRACE name");
     const table = page.locator("details", { hasText: "people" });
-    expect(await table.locator(".group tbody tr:visible").count()).toBe(1);
-    expect(await table.getByRole("status").innerText()).toBe("1 of 7 lines match");
+    expect(await table.locator(".found tbody").count()).toBe(1);
+    expect(await table.getByRole("status").innerText()).toBe("1 row");
     await page.getByRole("link", { name: "same" }).press("Enter");
     expect(await page.getByText("1 row matches").isVisible()).toBe(true);
+    await page.getByRole("link", { name: "Back to the list" }).last().press("Enter");
+    expect(await page.locator("#tables :focus").count()).toBe(1);
     expect(problems).toEqual([]);
   });
 
@@ -88,9 +93,9 @@ describe("the HTML report in Chromium", () => {
 
   test("keeps every text as text, in the charts too", async () => {
     const { page, problems, requests } = await open(await awkward({ mode: "full" }));
-    expect(await page.locator("img, u, main script, main a, svg b, svg i").count()).toBe(0);
+    expect(await page.locator("img, u, main script:not([type]), main a, svg b, svg i").count()).toBe(0);
     expect(await page.locator(".value").allTextContents()).toContain('"><img src=x onerror=alert(1)>');
-    expect(await card(page, "Rows").locator("svg text").allTextContents()).toContain("<i>old</i> *|");
+    expect(await card(page, "Rows").locator("bdi").allTextContents()).toContain("<i>old</i> *|");
     expect([problems, requests.length, await overflow(page)]).toEqual([[], 1, 0]);
   });
 
@@ -106,9 +111,28 @@ describe("the HTML report in Chromium", () => {
     );
   });
 
+  test("searches, filters, sorts and downloads all the differences, with no network", async () => {
+    await diff({ sources: orders(), key: ["id"], out: folder.path("orders.html") });
+    const { page, problems, requests } = await browser.open(pathToFileURL(folder.path("orders.html")).href);
+    await exploreOrders(page);
+    expect([await violations(page), problems, requests.length]).toEqual([[], [], 1]);
+  });
+
+  test("keeps right-to-left text in order, before and then after", async () => {
+    const result = await diff({ sources: [[{ id: 1, v: "ישן" }], [{ id: 1, v: "חדש" }]], key: ["id"] });
+    result.schema.type_changed = [{ column: "v", left: "ישן", right: "חדש" }];
+    const { page } = await open(result);
+    for (const title of ["Differences", "Schema changes"]) {
+      const [before, after] = await Promise.all(
+        ["ישן", "חדש"].map((text) => card(page, title).getByText(text, { exact: true }).boundingBox()),
+      );
+      expect(before.x).toBeLessThan(after.x);
+    }
+  });
+
   test("marks only the odd one out of three sources", async () => {
     const { page } = await open(await diff({ sources: [BEFORE, AFTER, BEFORE], key: ["id"] }));
-    const cells = await page.locator(".group.changed tr", { hasText: "total" }).locator("td").all();
-    expect(await Promise.all(cells.map((cell) => cell.locator("mark").count()))).toEqual([0, 0, 0, 1, 0, 0]);
+    const cells = await page.locator(".found .changed tr", { hasText: "total" }).locator("td").all();
+    expect(await Promise.all(cells.map((cell) => cell.locator("mark").count()))).toEqual([0, 0, 0, 0, 1, 0, 0]);
   });
 });

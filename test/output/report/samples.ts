@@ -67,6 +67,23 @@ export const AFTER = [
 export const people = (options: Partial<DiffOptions> = {}) =>
   diff({ sources: [BEFORE, AFTER], key: ["id"], ...options });
 
+/** 300 orders: every 3rd costs 1 more, every 5th name is in capitals, and every 50th has a space after it instead. */
+export function orders(count = 300) {
+  const before = Array.from({ length: count }, (_, id) => ({
+    id,
+    name: `Buyer ${"xyz"[id % 3]}`,
+    amount: 2 * id,
+    city: "Oslo",
+  }));
+  const after = before.map(({ id, name, amount, city }) => ({
+    id,
+    name: id % 50 === 0 ? `${name} ` : id % 5 === 0 ? name.toUpperCase() : name,
+    amount: id === 201 ? -5000 : id % 3 === 0 ? amount + 1 : amount,
+    city: id === 299 ? "Tromsø" : city,
+  }));
+  return [before.filter(({ id }) => id !== 7), after.filter(({ id }) => id !== 11 && id !== 13)];
+}
+
 /** A run with a table of every outcome. */
 export function manyTables(given: Partial<DiffOptions> = {}) {
   const job = (name: string, left: unknown[], right: unknown[], key: string[]) => ({

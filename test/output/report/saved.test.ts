@@ -34,7 +34,7 @@ const THIRD = [...BEFORE.slice(0, 2), { id: 5, name: "Babs", city: "Boston", tot
 
 const RUNS = {
   "two tables": (out: string[]) => people({ out, samples: 20 }),
-  "awkward text": (out: string[]) => awkward({ out, samples: 20 }),
+  "awkward text": (out: string[]) => awkward({ out, samples: undefined }),
   "no key": (out: string[]) => people({ out, key: [] }),
   "duplicate keys": (out: string[]) => diff({ sources: [[...BEFORE, ...BEFORE], AFTER], key: ["id"], out }),
   "three sources": (out: string[]) =>
@@ -68,7 +68,9 @@ describe.each(Object.entries(RUNS))("a saved run of %s", (name, run) => {
     const briefs = ["json", "md", "html", "xml", "txt"];
     await Promise.all([again("jsonl", EXTENSIONS), again("json", briefs)]);
     for (const extension of [...briefs, "csv"]) expect(read(path(extension, "jsonl"))).toBe(read(path(extension)));
-    for (const extension of briefs) expect(read(path(extension, "json"))).toBe(read(path(extension)));
+    // A page holds more differences than a JSON result lists.
+    const fromJson = briefs.filter((extension) => extension !== "html" || name !== "awkward text");
+    for (const extension of fromJson) expect(read(path(extension, "json"))).toBe(read(path(extension)));
     expect(eventsIn(path("jsonl", "jsonl"))).toEqual(eventsIn(path("jsonl")));
   });
 });

@@ -1,6 +1,6 @@
 import { counted } from "../../../model/words.js";
 import { around, firstMismatch } from "../escape.js";
-import type { Cell, Section, Value } from "../sections.js";
+import type { Cell, Section, Value } from "../section.js";
 import { changedPieces } from "./changes.js";
 import { type Content, type Html, html } from "./markup.js";
 
@@ -56,15 +56,28 @@ function valueHtml({ value, against }: Value): Html {
   return html`${start > 0 && "…"}${drawn}${isCut && "…"}${length}`;
 }
 
-function cellHtml(cell: Cell): Html {
-  if (typeof cell === "string") return html`${cell}`;
+/** Two right-to-left texts around an arrow would change places, were they not kept apart. */
+const prose = (text: string): Html =>
+  text.includes(" → ")
+    ? html`${text.split(" → ").map((part, index) => html`${index > 0 && " → "}<bdi>${part}</bdi>`)}`
+    : html`${text}`;
+
+/** The colours of a value's marks: one for the first source, and one for the others. */
+export const ofSide = (content: Html, side: number): Html =>
+  html`<span class="${side === 0 ? "before" : "after"}">${content}</span>`;
+
+export function cellHtml(cell: Cell): Html {
+  if (typeof cell === "string") return prose(cell);
   return "name" in cell ? html`<code>${cell.name}</code>` : html`<span class="value">${valueHtml(cell)}</span>`;
 }
 
 /** Draws one cell of a table in its own way. */
 export type Decorate = (content: Html, row: number, column: number) => Html;
 
-/** A table that scrolls sideways, by keyboard too, if it is wider than the page. */
+/** Lets a table scroll sideways, by keyboard too, if it is wider than the page. */
+export const scrolling = (title: string, table: Html): Html =>
+  html`<div class="scroll" tabindex="0" role="group" aria-label="${title}">${table}</div>`;
+
 export function tableHtml({ title, header, rows, figures = [] }: Section, decorate: Decorate = (same) => same): Html {
   const align = (column: number) => figures.includes(column) && html` class="figure"`;
   const heads = header.map((cell, column) => html`<th scope="col"${align(column)}>${cellHtml(cell)}</th>`);
@@ -72,6 +85,9 @@ export function tableHtml({ title, header, rows, figures = [] }: Section, decora
     const drawn = cells.map((cell, column) => html`<td${align(column)}>${decorate(cellHtml(cell), row, column)}</td>`);
     return html`<tr>${drawn}</tr>\n`;
   });
-  return html`<div class="scroll" tabindex="0" role="group" aria-label="${title}"><table>
-<thead><tr>${heads}</tr></thead><tbody>${lines}</tbody></table></div>`;
+  return scrolling(
+    title,
+    html`<table>
+<thead><tr>${heads}</tr></thead><tbody>${lines}</tbody></table>`,
+  );
 }

@@ -1,13 +1,18 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom/worker";
-import { around, visible } from "../escape.js";
+import { visible } from "../escape.js";
 import { type Html, html, trusted } from "./markup.js";
 
 /** The width of a letter of a label, in pixels. There is no browser to measure it. */
 const LETTER = 7.4;
 const LONGEST_LABEL = 28;
 
-export const label = (text: string): string => around(visible(text), 0, LONGEST_LABEL);
+/** A long label loses its middle, since names that begin alike mostly differ at their end. */
+export function label(text: string): string {
+  const letters = [...visible(text)];
+  if (letters.length > LONGEST_LABEL) letters.splice(LONGEST_LABEL / 2, letters.length - LONGEST_LABEL, "…");
+  return letters.join("");
+}
 
 export const roomFor = (labels: readonly string[]): number =>
   14 + LETTER * Math.max(0, ...labels.map(({ length }) => length));

@@ -4,7 +4,8 @@ import type { Difference, Result } from "../../../model/result.js";
 import { ABSENT, type ChangeLine, changeLines } from "../change-lines.js";
 import { firstMismatch, visible } from "../escape.js";
 import { changedPart } from "../excerpt.js";
-import { agreeingSources, rowListsOf } from "../words.js";
+import { agreeingSources } from "../row-sections.js";
+import { rowListsOf } from "../words.js";
 import type { Style } from "./style.js";
 import type { Cell, Paint } from "./table.js";
 

@@ -3,7 +3,7 @@ import { at } from "../../../../adapters/errors.js";
 import type { RowDifference } from "../../../diff/judge/differences.js";
 import type { Difference, Result } from "../../../model/result.js";
 import type { Listing } from "../listing.js";
-import { agreeingSources } from "../words.js";
+import { agreeingSources } from "../row-sections.js";
 import {
   AFTER,
   BEFORE,
