@@ -46,7 +46,7 @@ describe("the HTML report in Chromium", () => {
     const [two, one] = await Promise.all([bars.first().boundingBox(), bars.last().boundingBox()]);
     expect(two.height / one.height).toBeCloseTo(2, 1);
     const histogram = card(page, "Distributions").locator("figure", { hasText: "total" });
-    expect(await histogram.locator('[aria-label="rect"]').count()).toBe(2);
+    expect(await histogram.locator("g:has(> rect)").count()).toBe(2);
     expect(await card(page, "Drift alerts").innerText()).toContain("minimum");
     expect(await page.locator(".found tbody").count()).toBe(5);
     expect([problems, requests.length]).toEqual([[], 1]);

@@ -23,6 +23,8 @@ export function plot(options: Plot.PlotOptions): string {
   const chart = Plot.plot({ document, className: "chart", ...options });
   // The page styles all charts at once.
   chart.querySelector("style")?.remove();
+  // The figure is described as a whole, and a group with no role may not have a label.
+  for (const group of chart.querySelectorAll("g[aria-label]")) group.removeAttribute("aria-label");
   chart.setAttribute("font-size", "13");
   return chart.toString();
 }
