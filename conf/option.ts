@@ -1,4 +1,7 @@
 import * as z from "zod";
+import { splitList } from "./list.js";
+
+export { joinList, splitList } from "./list.js";
 
 export type Group =
   | "dbt"
@@ -52,13 +55,6 @@ export const toggle = (about: About): Option<z.ZodDefault<z.ZodBoolean>> => ({
   form: "switch",
   ...about,
 });
-
-/** Splits at commas, except inside double quotes. */
-export const splitList = (list: string): string[] =>
-  (list.match(/(?:"[^"]*"|[^,])+/g) ?? []).map((item) => item.trim().replace(/^"(.*)"$/s, "$1")).filter(Boolean);
-
-export const joinList = (items: readonly string[]): string =>
-  items.map((item) => (/,|^\s|\s$/.test(item) ? `"${item}"` : item)).join(",");
 
 const names = z
   .union([z.string().transform(splitList), z.array(z.string()).readonly()], "must be a name or a list of names")

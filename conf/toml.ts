@@ -18,7 +18,7 @@ export const isTable = (value: unknown): value is Settings =>
 export const isSide = (key: string) => /^[1-9]\d*$/.test(key);
 const withoutSides = (table: Settings) => Object.fromEntries(Object.entries(table).filter(([key]) => !isSide(key)));
 const namesIn = (table: Settings) => Object.keys(table).join(", ") || "none";
-const apiName = (key: string) => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+export const apiName = (key: string) => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 
 /** Settings where later ones win, and where a key and --no-key displace each other. */
 export function overlay(base: Settings, over: Settings): Settings {
@@ -65,6 +65,7 @@ export function readDocument(path: string): Settings {
 export class Config {
   /** Every run but `default`. */
   readonly runNames: readonly string[];
+  readonly databaseNames: string[];
   readonly #databases: Settings;
   readonly #runs: Settings;
 
@@ -77,6 +78,7 @@ export class Config {
     const [other] = Object.keys(others);
     if (other) this.#fail(`unknown section "${other}".`, "The file holds [database.NAME] and [run.NAME] tables.");
     this.#databases = this.#table(database, "database");
+    this.databaseNames = Object.keys(this.#databases);
     this.#runs = this.#table(run, "run");
     this.runNames = Object.keys(this.#runs).filter((name) => name !== "default");
   }
@@ -120,6 +122,12 @@ export class Config {
       if (database) return { ...side, database };
       return this.#fail(`there is no [database.${side.database}].`, `It has: ${namesIn(this.#databases)}.`);
     });
+  }
+
+  /** The options of the sides of `run.default`, by their numbers, less where their sources are. */
+  defaultSideOptions(): Map<number, Settings> {
+    const sides = this.#layers(undefined).flatMap(([place, layer]) => this.#sides(layer, place));
+    return new Map(sides.map(([number, side]) => [Number(number), this.#expand(splitSettings(SIDE_OPTIONS, side)[0])]));
   }
 
   #fail(problem: string, remedy: string): never {

@@ -22,9 +22,11 @@ const CODECS = [
   {
     name: "gzip",
     magic: "1f8b",
+    step: 1 << 16,
     unpack: (packed: Readable) => pipeline(packed, createGunzip({ chunkSize: 1 << 18 }), () => {}),
   },
-  { name: "zstd", magic: "28b52ffd", unpack: unzstd },
+  // Small steps, since one may swell a thousandfold.
+  { name: "zstd", magic: "28b52ffd", step: 1 << 15, unpack: unzstd },
 ];
 
 /** The file itself, or a plain copy of a compressed one, which DuckDB can then scan often and on every core. */
@@ -32,10 +34,9 @@ export async function unpacked(file: LocalFile, reading: Reading): Promise<Local
   const start = (await readBytes(file.path, 0, 4)).toString("hex");
   const codec = CODECS.find(({ magic }) => start.startsWith(magic));
   if (!codec) return file;
-  const { unpack } = codec;
+  const { step, unpack } = codec;
   async function* chunks(onRead: (bytes: number) => void) {
-    // Small steps, since one may swell a thousandfold.
-    const packed = createReadStream(file.path, { highWaterMark: 1 << 15 });
+    const packed = createReadStream(file.path, { highWaterMark: step });
     for await (const chunk of unpack(packed)) {
       onRead(packed.bytesRead);
       yield chunk;

@@ -13,3 +13,6 @@ export interface DryRun {
   queries: { source: string; sql: string; estimated_bytes?: number }[];
   warnings: string[];
 }
+
+/** One table of many: its plan, or why it has none. */
+export type TablePlan = { name: string } & (DryRun | { result: string; error?: string });

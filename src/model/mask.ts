@@ -130,6 +130,7 @@ export function maskResult(result: Result, columns: readonly string[]): Result {
     <Entry extends { column?: string | null }>(mask: (entry: Entry) => Entry) =>
     (entry: Entry) =>
       masked.includes(entry.column ?? result.key[0] ?? "") && entry.column !== null ? mask(entry) : entry;
+  const { where, loosened } = result.settings;
   const { stats, drift_alerts, sanity, causes, missing_patterns } = result;
   return {
     ...result,
@@ -142,10 +143,23 @@ export function maskResult(result: Result, columns: readonly string[]): Result {
     ...(result.structure && { structure: result.structure.map((finding) => maskStructure(finding, masked)) }),
     ...(result.pending && { pending: result.pending.map((difference) => maskDifference(difference, masked)) }),
     differences: result.differences.map((difference) => maskDifference(difference, masked)),
-    settings: { ...result.settings, masked_columns: masked },
+    settings: {
+      ...result.settings,
+      where: where && maskSql(where, masked),
+      loosened: loosened.map((flag) => flag.replace(/(?<=^--\d+\.expr ).*/s, (code) => maskSql(code, masked))),
+      masked_columns: masked,
+    },
   };
 }
 
 /** A query without its literals, since bounds and filters are made of values. */
-export const withoutLiterals = (message: string): string =>
-  message.replace(/'(?:[^']|'')*'|(?<![\w.])\d+(\.\d+)?(e[-+]?\d+)?(?!\w)/gi, "?");
+export const withoutLiterals = (message: string, mark = "?"): string =>
+  message.replace(/'(?:[^']|'')*'|(?<![\w.])\d+(\.\d+)?(e[-+]?\d+)?(?!\w)/gi, mark);
+
+/** Whether SQL may name one of these columns, or a column that one of these `%` patterns stands for. */
+const mentionsAny = (code: string, columns: readonly string[]): boolean =>
+  columns.some((column) => column.split("%").every((piece) => code.toLowerCase().includes(piece.toLowerCase())));
+
+/** A user's SQL, without its literals if it names a masked column, since they may be that column's values. */
+export const maskSql = (code: string, masked: readonly string[], mark?: string): string =>
+  mentionsAny(code, masked) ? withoutLiterals(code, mark) : code;

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { hasCode } from "../../adapters/errors.js";
-import { flagName, joinList, type Options } from "../../conf/option.js";
+import { flagName, joinList, type Options, splitList } from "../../conf/option.js";
 import { OPTIONS, SIDE_OPTIONS } from "../../conf/options.js";
 import { declaredName, type Settings, type Source } from "../../conf/request.js";
 import { isSide, isTable } from "../../conf/toml.js";
 import type { DatabaseSettings } from "../../conf/uri.js";
+import { maskSql } from "../model/mask.js";
 import type { RecordedSetting, RecordedSource, RunRecord } from "../model/record.js";
 import { VERSION } from "../model/version.js";
 import { isoSeconds } from "../model/words.js";
@@ -83,9 +84,18 @@ async function serverOf(runtime: Runtime, settings: DatabaseSettings): Promise<S
 
 /** The record of these runs, which end now. */
 export async function recordOf(runtime: Runtime, runs: readonly DescribedRun[], startedAt: Date): Promise<RunRecord> {
+  const perTable = runs.flatMap(({ tables = {} }) => Object.values(tables as Record<string, Settings>));
+  const masked = [...runs.map(({ options }) => options), ...perTable].flatMap(({ mask }) =>
+    typeof mask === "string" ? splitList(mask) : ((mask ?? []) as string[]),
+  );
+  const shown = (setting: RecordedSetting) =>
+    /\b(where|expr|query)$/.test(setting.option) ? { ...setting, value: maskSql(setting.value, masked) } : setting;
   const servers = new Map<string, Promise<Server>>();
   async function recorded(source: Source, run: string | undefined): Promise<RecordedSource> {
-    const tables = "relation" in source && "query" in source.relation ? source.relation.query.trim() : titleOf(source);
+    const tables =
+      "relation" in source && "query" in source.relation
+        ? maskSql(source.relation.query.trim(), masked)
+        : titleOf(source);
     const own = { name: source.name, run, tables };
     if ("file" in source) return { ...own, engine: source.file.rows ? "memory" : "file" };
     const identity = JSON.stringify(source.database);
@@ -98,7 +108,7 @@ export async function recordOf(runtime: Runtime, runs: readonly DescribedRun[], 
     started_at: isoSeconds(startedAt),
     finished_at: isoSeconds(),
     sources: await Promise.all(runs.flatMap(({ name, sources }) => sources.map((source) => recorded(source, name)))),
-    settings: runs.flatMap(settingsOf),
+    settings: runs.flatMap(settingsOf).map(shown),
   };
   const isOurs = (key: string) => /_at$|^(tool_version|engine|option)$/.test(key);
   return JSON.parse(JSON.stringify(record), (key, value) =>

@@ -6,14 +6,20 @@ import type { AddressInfo } from "node:net";
 import { pipeline } from "node:stream/promises";
 import { reasonOf } from "../../../adapters/errors.js";
 import { usage } from "../../../conf/request.js";
-import { loadConfig } from "../../../conf/toml.js";
+import { type Config, loadConfig } from "../../../conf/toml.js";
 import { DARK, LIGHT } from "../../output/report/html/style.js";
 import { Secrets } from "../../runtime/secrets.js";
-import { amount } from "../cli/progress.js";
+import { amount, shareOf } from "../cli/progress.js";
 import { type Actions, actionsFor } from "./actions.js";
-import { admit, Refusal, readDraft } from "./guard.js";
-import type { Draft, Message } from "./protocol.js";
-import { type Download, Runs } from "./runs.js";
+import { failureOf } from "./blame.js";
+import { download, fileNameOf, formatsFor } from "./downloads.js";
+import { EXPLORE, explore } from "./explore.js";
+import { Forms } from "./forms.js";
+import { admit, Refusal, readQuestion } from "./guard.js";
+import type { Message, Question } from "./protocol.js";
+import { Runs } from "./runs.js";
+import { usualStateFolder } from "./stored.js";
+import { inPageWords } from "./words.js";
 
 const HEADERS = {
   "content-security-policy":
@@ -25,8 +31,6 @@ const HEADERS = {
   "content-type": "text/plain; charset=utf-8",
 };
 
-/** A report brings its own policy. The sandbox also keeps it from acting as the page. */
-const REPORT_POLICY = "sandbox allow-scripts allow-modals; frame-ancestors 'self'";
 const PROGRESS_MS = 100;
 
 function loadAssets(): Map<string, [type: string, body: string]> {
@@ -41,51 +45,82 @@ function loadAssets(): Map<string, [type: string, body: string]> {
 }
 
 /** Answers in lines of JSON: progress and logs as they come, and then the answer or a failure. */
-async function perform(action: Actions[keyof Actions], draft: Draft, response: ServerResponse, signal: AbortSignal) {
+async function perform(
+  action: Actions[keyof Actions],
+  draft: Question,
+  config: () => Config,
+  response: ServerResponse,
+  signal: AbortSignal,
+) {
   const send = (message: Message<unknown>) => void response.write(`${JSON.stringify(message)}\n`);
   const { verbose, debug } = draft.options;
   let last = { at: 0, task: "", unit: "" };
   response.writeHead(200, { "content-type": "application/x-ndjson" }).flushHeaders();
   try {
-    const answer = await action(draft, {
+    const answer = await action(draft, config(), {
       signal,
-      onLog: (level, log) => (debug || level === "notice" || (verbose && level === "info")) && send({ log }),
+      onLog: (level, log) =>
+        (debug || level === "notice" || (verbose && level === "info")) &&
+        send({ log: level === "debug" ? log : inPageWords(log) }),
       onProgress(progress) {
-        const { task, unit, done, total } = progress;
+        const { task, unit } = progress;
         const isTooSoon = task === last.task && unit !== "tables" && Date.now() - last.at < PROGRESS_MS;
         if (isTooSoon || (last.unit === "tables" && unit !== "tables")) return;
         last = { at: Date.now(), task, unit };
-        send({ step: { task, amount: amount(progress), share: total ? Math.min(done / total, 1) : undefined } });
+        send({ step: { task, amount: amount(progress), share: shareOf(progress) } });
       },
     });
     send({ answer });
   } catch (error) {
-    const { problem, remedy } = new Secrets().cleanse(error);
-    send({ failure: { problem, remedy } });
+    send({ failure: await failureOf(error, draft, config, { signal }) });
   }
   response.end();
 }
 
-async function sendReport({ format, draw }: Download, response: ServerResponse, signal: AbortSignal) {
-  if (format === "html") response.setHeader("content-type", "text/html; charset=utf-8");
-  else response.setHeader("content-disposition", "attachment");
-  response.setHeader("content-security-policy", REPORT_POLICY);
-  await draw((chunks) => pipeline(chunks, response), signal);
+const notFound = () => new Refusal(404, "There is nothing here. Only the reports of the latest runs are kept.");
+
+/** Answers for `runs/ID/NAME`: the report that the page shows, or a file to save. */
+async function sendReport(
+  runs: Runs,
+  path: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+  signal: AbortSignal,
+) {
+  const [, id = "", name] = path.split("/");
+  const run = await runs.find(id);
+  if (run && name === EXPLORE) return explore(run, request, response, signal);
+  const format = run && formatsFor(run.hasRows).find((one) => fileNameOf(one) === name);
+  if (!run || !format) throw notFound();
+  response.setHeader("content-disposition", "attachment").setHeader("content-type", "application/octet-stream");
+  await download(run, format, (chunks) => pipeline(chunks, response), signal);
 }
 
 export interface UiServer {
   /** With the token, without which nothing is served. */
   readonly address: string;
-  /** Cancels what is running, and removes the kept runs. */
+  /** Cancels what is running. */
   close(): Promise<void>;
 }
 
-export async function serve({ port, conf }: { port: number; conf?: string }): Promise<UiServer> {
-  loadConfig(conf); // a bad file is refused now, and not on the page
+export async function serve({
+  port,
+  conf,
+  state = usualStateFolder(),
+}: {
+  port: number;
+  conf?: string;
+  state?: string;
+}): Promise<UiServer> {
+  // Read anew each time, so that an edit needs no restart.
+  const config = () => loadConfig(conf);
+  config(); // a bad file is refused now, and not on the page
   const token = randomBytes(24).toString("hex");
   const assets = loadAssets();
-  const runs = new Runs();
-  const actions = new Map(Object.entries(actionsFor(runs, conf)).map(([name, action]) => [`api/${name}`, action]));
+  const [runs, forms] = [await Runs.open(state), await Forms.open(state)];
+  const actions = new Map(
+    Object.entries(actionsFor(runs, forms, conf)).map(([name, action]) => [`api/${name}`, action]),
+  );
   const pending = new Set<Promise<void>>();
 
   async function respond(request: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -94,12 +129,14 @@ export async function serve({ port, conf }: { port: number; conf?: string }): Pr
     // Hanging up is how the page cancels, so closing its tab cancels too.
     const hangUp = new AbortController();
     response.on("close", () => response.writableFinished || hangUp.abort());
-    const [action, asset, report] = [actions.get(path), assets.get(path), runs.find(path)];
+    const [action, asset] = [actions.get(path), assets.get(path)];
     const { method } = request;
-    if (method === "POST" && action) await perform(action, await readDraft(request), response, hangUp.signal);
-    else if (method === "GET" && report) await sendReport(report, response, hangUp.signal);
+    if (method === "POST" && action)
+      await perform(action, await readQuestion(request), config, response, hangUp.signal);
+    else if (method === "GET" && path.startsWith("runs/"))
+      await sendReport(runs, path, request, response, hangUp.signal);
     else if (method === "GET" && asset) response.setHeader("content-type", `${asset[0]}; charset=utf-8`).end(asset[1]);
-    else throw new Refusal(404, "There is nothing here. Only the reports of the latest runs are kept.");
+    else throw notFound();
   }
 
   const server = createServer((request, response) => {
@@ -112,8 +149,7 @@ export async function serve({ port, conf }: { port: number; conf?: string }): Pr
     pending.add(work);
     void work.finally(() => pending.delete(work));
   });
-  await once(server.listen(port, "127.0.0.1"), "listening").catch(async (error) => {
-    await runs.close();
+  await once(server.listen(port, "127.0.0.1"), "listening").catch((error) => {
     throw usage(`Port ${port} cannot be used: ${reasonOf(error)}`, "Give another --port, or none for a free one.");
   });
   return {
@@ -121,7 +157,6 @@ export async function serve({ port, conf }: { port: number; conf?: string }): Pr
     async close() {
       server.close().closeAllConnections();
       await Promise.all(pending);
-      await runs.close();
     },
   };
 }

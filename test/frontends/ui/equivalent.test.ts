@@ -8,7 +8,7 @@ import { settingsOf as settingsOfCommand } from "../../../src/frontends/cli/requ
 import { settingsOf } from "../../../src/frontends/ui/draft.js";
 import { equivalentOf } from "../../../src/frontends/ui/equivalent.js";
 import { useFolder } from "../../support/folder.js";
-import { file, table } from "./support.js";
+import { file, query, table } from "./support.js";
 
 const folder = useFolder();
 const AWKWARD = `it's "$HOME" \`id\` \${HOME} \\ * ; é`;
@@ -22,13 +22,13 @@ test.each([
   },
   {
     name: "words that look like others",
-    sources: [table("duckdb:a.duckdb", "a=b"), table("b.duckdb", "select 1 as id;", { expr: "x=f(a, b)\ny=-1" })],
+    sources: [table("duckdb:a.duckdb", "a=b"), query("b.duckdb", "select 1 as id;", { expr: "x=f(a, b)\ny=-1" })],
     options: { mode: "full", nullValues: "--help2,\\N", toleranceAbs: "x=0.1", where: "'a' = 'a'" },
     env: {},
   },
   {
     name: "SQL of several lines",
-    sources: [table("a.duckdb", "-- all\nselect 1 -- one\nas id", { expr: "x=a -- a\n + b\ny=1" }), file("b.csv")],
+    sources: [query("a.duckdb", "-- all\nselect 1 -- one\nas id", { expr: "x=a -- a\n + b\ny=1" }), file("b.csv")],
     options: { where: "-- first\na > 0 -- and\nand b > 0" },
     env: {},
   },
@@ -50,7 +50,7 @@ test.each([
 ])("the command and the TOML ask for what the form does: $name", ({ env, sources, options }) => {
   const none = loadConfig(folder.write("empty.toml", ""));
   const wanted = parseRequest(settingsOf({ sources, options }, none));
-  const { command, toml, variables } = equivalentOf({ sources, options });
+  const { command, toml, variables } = equivalentOf({ sources, options }, none);
   expect(command + toml).not.toContain("hunter");
   expect(variables).toEqual(Object.keys(env));
 
@@ -67,24 +67,26 @@ test.each([
 
 test("a folder after a connection is not taken for a table, nor a path for a flag", () => {
   const sources = [table("a.duckdb", "t"), file("export"), file("-b.csv")];
-  expect(equivalentOf({ sources, options: {} }).command).toBe("datadiff diff a.duckdb t ./export ./-b.csv");
+  expect(equivalentOf({ sources, options: {} }, loadConfig(folder.write("empty.toml", ""))).command).toBe(
+    "datadiff diff a.duckdb t ./export ./-b.csv",
+  );
 });
 
 test("a query, a filter and an expression keep their lines", () => {
-  const [query, where, expr] = [
+  const [code, where, expr] = [
     "-- all\nselect 1 -- one\nas id",
     "a -- b\nand c",
     "case -- x=1\n  when a = 1 then 2\n-- b=2\nend",
   ];
   const draft = {
-    sources: [table("a.duckdb", query, { expr: `x=${expr}\n\ny=1\n` }), file("b.csv")],
+    sources: [query("a.duckdb", code, { expr: `x=${expr}\n\ny=1\n` }), file("b.csv")],
     options: { where },
   };
   expect(parseRequest(settingsOf(draft, loadConfig(folder.write("empty.toml", ""))))).toMatchObject({
     options: { where },
     sources: [
       {
-        relation: { query },
+        relation: { query: code },
         options: {
           expr: [
             ["x", expr],
@@ -95,4 +97,36 @@ test("a query, a filter and an expression keep their lines", () => {
       {},
     ],
   });
+});
+
+test("the TOML and the command give the page's run, alone and under run.default", () => {
+  const defaults = `[run.default]
+ignore_case = true
+trim = true
+key = "code"
+tolerance_abs = { "Unit Price" = 0.5 }
+tables."audit_*" = { ignore_columns = ["at"], 2.skip_rows = 1 }
+1.path = "other.csv"
+2.where = "id > 3"
+2.no_header = true
+2.expr.total = "cents / 100"
+`;
+  const config = loadConfig(folder.write("defaults.toml", defaults));
+  const draft = { sources: [file("a.csv"), file("b.csv", { noHeader: false })], options: { trim: false, noKey: true } };
+  const settings = settingsOf(draft, config);
+  const wanted = parseRequest(settings);
+  expect(wanted.options).toMatchObject({ ignoreCase: true, trim: false, key: [], noKey: true });
+  expect(wanted.sources[1].options).toMatchObject({ where: "id > 3", noHeader: false });
+
+  const { command, toml } = equivalentOf(draft, config);
+  for (const text of [toml, defaults + toml]) {
+    const copied = loadConfig(folder.write("run.toml", text));
+    expect(parseRequest({ ...copied.options("comparison"), sources: copied.sources("comparison") })).toEqual(wanted);
+    expect(copied.options("comparison").tables).toEqual(settings.tables);
+  }
+  const args = execFileSync("sh", ["-c", `datadiff() { shift; printf '%s\\0' "$@"; }\n${command}`], {
+    encoding: "utf8",
+  });
+  const invocation = parseFlags(args.split("\0").slice(0, -1), diffCommand);
+  expect(parseRequest(settingsOfCommand(invocation, config, undefined))).toEqual(wanted);
 });

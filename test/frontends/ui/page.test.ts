@@ -5,16 +5,15 @@ import { expect, onTestFinished, test } from "vitest";
 import { OPTIONS, SIDE_OPTIONS } from "../../../conf/options.js";
 import { useBrowser } from "../../support/browser.js";
 import { runCommand } from "../../support/command.js";
+import { uniqueName } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
-import { useUi } from "./support.js";
+import { button, ownUi, source } from "./support.js";
 
 const folder = useFolder();
-const ui = useUi(folder.root);
 const browser = useBrowser();
 const MARKUP = "<img src=x onerror=alert(1)>";
 
-const button = (within, name) => within.getByRole("button", { name });
-const source = (page, side) => page.getByRole("group", { name: `Source ${side}` });
+const freshUi = () => ownUi(folder.root, "--state", folder.path(uniqueName("state")));
 const names = (fields) => fields.evaluateAll((all) => all.map(({ name }) => name).sort());
 
 test("from two paths to a report, its downloads, and a run that repeats it", async () => {
@@ -22,6 +21,7 @@ test("from two paths to a report, its downloads, and a run that repeats it", asy
   folder.write("old one.csv", `id,customer_name,${MARKUP}\n${rows(() => undefined)}\n`);
   const planted = { 3: `3,${MARKUP},10`, 4: "4,ANN,10", 5: "99,Ann,10" };
   folder.write("new.csv", `id,customername,${MARKUP}\n${rows((id) => planted[id])}\n`);
+  const ui = await freshUi();
   const { page, problems, requests } = await browser.open(ui.url.href, {
     permissions: ["clipboard-read", "clipboard-write"],
   });
@@ -30,12 +30,12 @@ test("from two paths to a report, its downloads, and a run that repeats it", asy
   await source(page, 2).getByLabel("Path").fill("old one.csv");
   await button(page, "Add a source").click();
   await source(page, 3).getByLabel("Path").fill("new.csv");
-  await button(page, "Compare").click();
-  expect(await page.getByRole("alert").textContent()).toContain("wrong.csv");
+  await button(page, "Compare", true).click();
+  expect(await source(page, 1).getByRole("alert").textContent()).toContain("wrong.csv");
   await button(source(page, 1), "Remove").click();
 
   await button(source(page, 1), "Show columns").click();
-  expect(await page.getByRole("list", { name: "Columns" }).textContent()).toContain(MARKUP);
+  await button(source(page, 1), MARKUP).waitFor();
   await button(page, "Suggest keys").click();
   await button(page, "id unique").click();
   await button(page, "Suggest a mapping").click();
@@ -48,8 +48,7 @@ test("from two paths to a report, its downloads, and a run that repeats it", asy
 
   const report = page.frameLocator("iframe");
   expect(await report.locator("h1").textContent()).toContain("(1 changed, 1 removed, 1 added)");
-  await report.locator(".search input").fill("onerror");
-  expect(await report.locator(".search").textContent()).toMatch(/\d+ of \d+ lines match/);
+  await report.getByRole("cell", { name: MARKUP }).first().waitFor();
   expect(existsSync(folder.path("exported", "changes.parquet"))).toBe(true);
 
   const downloaded = async (name) => {
@@ -78,23 +77,26 @@ test("from two paths to a report, its downloads, and a run that repeats it", asy
   expect(JSON.parse(again.stdout).rows).toEqual(counts);
 
   await page.getByLabel("Ignore case").uncheck();
-  await page.getByText("The form has changed").waitFor();
+  await page.getByText("The form differs").waitFor();
+  await page.reload();
+  expect(await page.getByLabel("Map", { exact: true }).inputValue()).toBe("customer_name=customername");
+  expect(await report.locator("h1").textContent()).toContain("1 changed");
   expect(problems).toEqual([]);
   expect(requests.filter((url) => !url.startsWith(ui.url.href))).toEqual([]);
 });
 
 test("every option has a field, and a source can be a query", async () => {
-  const { page, problems } = await browser.open(ui.url.href);
+  const { page, problems } = await browser.open((await freshUi()).url.href);
   await source(page, 1).waitFor();
   const ofRun = Object.keys(OPTIONS).filter((name) => !["output", "json", "dryRun"].includes(name));
   expect(await names(page.locator(".card:not(.source) [name]"))).toEqual(ofRun.sort());
   expect(await names(source(page, 1).locator("[name]"))).toEqual(Object.keys(SIDE_OPTIONS).sort());
 
   for (const side of [1, 2]) {
-    await button(source(page, side), "Database").click();
+    await button(source(page, side), "Query").click();
     await source(page, side).getByLabel("Connection").fill("duckdb::memory:");
     await source(page, side)
-      .getByLabel("Table or query")
+      .getByLabel("Query")
       .fill(`-- some ids\nselect range as id from range(10) -- at most\nwhere range < ${side * 5} -- done`);
   }
   await page.getByText("Choose what to compare").click();
@@ -120,10 +122,10 @@ test("a slow run shows its progress, and Cancel stops its work", async () => {
   await once(slow.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => slow.close().closeAllConnections());
 
-  const { page, problems } = await browser.open(ui.url.href);
+  const { page, problems } = await browser.open((await freshUi()).url.href);
   await source(page, 1).getByLabel("Path").fill(`http://127.0.0.1:${slow.address().port}/slow.csv`);
   await source(page, 2).getByLabel("Path").fill(folder.write("small.csv", "id\n1\n"));
-  await button(page, "Compare").click();
+  await button(page, "Compare", true).click();
   await page.getByText(/slow\.csv.* of 48 MB/).waitFor();
   await expect.poll(() => page.getByRole("progressbar").evaluate((bar) => bar.position)).toBeGreaterThan(0);
   await expect.poll(() => downloads.size).toBe(1);

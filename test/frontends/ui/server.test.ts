@@ -42,6 +42,7 @@ test.each([
   ["another origin", "api/setup", { body: EMPTY, headers: { origin: "http://other.example" } }, 403],
   ["another origin's GET", "", { headers: { origin: "http://other.example" } }, 403],
   ["a sandbox's origin", "api/setup", { body: EMPTY, headers: { origin: "null" } }, 403],
+  ["a sandbox's origin for a download", "runs/1/datadiff.csv?answer", { headers: { origin: "null" } }, 403],
   ["no origin", "api/setup", { body: EMPTY, headers: { origin: undefined } }, 403],
   ["a plain form", "api/setup", { body: EMPTY, headers: { "content-type": "text/plain" } }, 415],
   ["a large body", "api/setup", { body: EMPTY, headers: { "content-length": 2 ** 20 + 1 } }, 413],
@@ -62,7 +63,7 @@ test("bad input gets a cause and a remedy, with no password", async () => {
     [table("mysql://me:hunter2/x@127.0.0.1/db", "t"), "cannot be read"],
   ]) {
     const { failure } = await ask("run", [source, source]);
-    expect(failure).toEqual({ problem: expect.stringContaining(problem), remedy: expect.stringMatching(/\w/) });
+    expect(failure).toMatchObject({ problem: expect.stringContaining(problem), remedy: expect.stringMatching(/\w/) });
     expect(JSON.stringify([failure, await ask("equivalent", [source, source])])).not.toContain("hunter2");
   }
 });
@@ -107,10 +108,11 @@ test("compares many tables of a named database, with the TOML file's defaults, i
 test("each start has its own token, says when its port is taken, and leaves nothing behind", async () => {
   const own = folder.path("second");
   mkdirSync(own);
-  const second = await startUi(own);
+  const state = folder.path("state");
+  const second = await startUi(own, "--state", state);
   expect(second.url.pathname).not.toBe(ui.url.pathname);
   expect(await second.stop()).toBe(0);
-  const taken = await runCommand(["ui", "--port", ui.url.port], { env: { TMPDIR: own } });
+  const taken = await runCommand(["ui", "--port", ui.url.port, "--state", state], { env: { TMPDIR: own } });
   expect([taken.status, taken.stderr]).toEqual([1, expect.stringContaining("Give another --port")]);
   expect(readdirSync(own)).toEqual([]);
 });

@@ -4,11 +4,9 @@ import type { Run } from "../../../../conf/tables.js";
 import { groupBy } from "../../../model/group.js";
 import type { RunResult } from "../../../model/result.js";
 import { EXIT, exitCode } from "../../../model/verdict.js";
-import { visible } from "../../../output/report/escape.js";
 import { tableWarnings } from "../../../output/report/words.js";
 import { withRuntime } from "../../../runtime/runtime.js";
-import { failedTable } from "../../../workflows/tables/many.js";
-import { executeRuns, jobsOf } from "../../../workflows/tables/run.js";
+import { executeRuns } from "../../../workflows/tables/run.js";
 import type { Console } from "../console.js";
 
 /** The tables' warnings and errors. One that several share is given once. */
@@ -21,25 +19,14 @@ export function warningsOf({ tables }: RunResult): string[] {
 }
 
 async function showPlans(runs: readonly Run[], options: RunOptions, console: Console): Promise<number> {
-  const [{ dryRun }, { dryRunText }] = await Promise.all([
-    import("../../../workflows/compare/dry-run.js"),
+  const [{ dryRuns }, { dryRunsText }] = await Promise.all([
+    import("../../../workflows/tables/dry-run.js"),
     import("../../../output/report/text/dry-run.js"),
   ]);
-  const tables = await withRuntime(options, console.hooks(options), async (runtime) => {
-    const plans = [];
-    for (const job of await jobsOf(runtime, runs)) {
-      const { name } = job;
-      const plan = "request" in job ? dryRun(runtime, job.request) : Promise.resolve(job);
-      plans.push({ ...(await plan.catch((error) => failedTable(runtime, name, error))), name });
-      runtime.signal.throwIfAborted();
-    }
-    return plans;
-  });
-  const texts = tables.map((table) => {
-    if ("queries" in table) return `${visible(table.name)}\n${dryRunText(table, console.terminal)}`;
-    return `${visible(`${table.name}: ${table.result}. ${("error" in table && table.error?.replace("\n", " ")) || ""}`).trim()}\n`;
-  });
-  await console.answer({ format: "datadiff.run-plan", version: 1, tables }, options, () => texts.join("\n"));
+  const tables = await withRuntime(options, console.hooks(options), (runtime) => dryRuns(runtime, runs));
+  await console.answer({ format: "datadiff.run-plan", version: 1, tables }, options, () =>
+    dryRunsText(tables, console.terminal),
+  );
   return tables.some((table) => "result" in table && table.result === "error") ? EXIT.error : EXIT.same;
 }
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import * as z from "zod";
-import { count, schemaOf, value } from "../../../../conf/option.js";
+import { count, words as nonEmpty, schemaOf, value } from "../../../../conf/option.js";
 import { parseOptions, usage } from "../../../../conf/request.js";
 import { serve } from "../../ui/server.js";
 import { type Command, EXIT } from "../command.js";
@@ -10,6 +10,10 @@ const UI_OPTIONS = {
   port: value(count(0).pipe(z.number().max(65_535, "must be 65535 or less")).default(0), {
     group: "ui",
     help: "The port on 127.0.0.1 (default: any free one)",
+  }),
+  state: value(nonEmpty.optional(), {
+    group: "ui",
+    help: "Keep the form, saved runs and recent results here (default: under ~/.local/state/datadiff)",
   }),
   conf: { ...CONFIG_OPTIONS.conf, help: "A TOML file of databases and defaults (default: ./datadiff.toml)" },
 };

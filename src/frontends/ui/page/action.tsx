@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Answers, Draft, Failure, Message, Step } from "../protocol.js";
+import type { Answers, Failure, Message, Question, Step } from "../protocol.js";
 
 const MOST_LOGS = 200;
 const GONE: Failure = {
@@ -9,11 +9,11 @@ const GONE: Failure = {
 
 async function* messagesOf<Name extends keyof Answers>(
   name: Name,
-  draft: Draft,
+  question: Question,
   signal: AbortSignal,
 ): AsyncGenerator<Message<Answers[Name]>> {
   const headers = { "content-type": "application/json" };
-  const response = await fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(draft), signal });
+  const response = await fetch(`api/${name}`, { method: "POST", headers, body: JSON.stringify(question), signal });
   if (!response.ok || !response.body) return yield { failure: { problem: await response.text(), remedy: "" } };
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
@@ -34,8 +34,10 @@ interface State<Answer> {
 }
 
 export interface Action<Answer> extends State<Answer> {
-  start(draft: Draft): Promise<void>;
+  /** Gives how it ended, or nothing if it was cancelled. */
+  start(question: Question): Promise<Pick<State<Answer>, "answer" | "failure">>;
   cancel(): void;
+  forget(): void;
 }
 
 /** One of the server's actions. It is cancelled and forgotten when `subject`, what it was asked about, changes. */
@@ -48,21 +50,25 @@ export function useAction<Name extends keyof Answers>(name: Name, subject?: stri
   };
   useEffect(() => () => stop({}), [subject]);
 
-  async function start(draft: Draft) {
+  async function start(question: Question) {
     stop({ isBusy: true });
     current.current = new AbortController();
     const { signal } = current.current;
     const update = (change: (old: typeof state) => typeof state) => signal.aborted || setState(change);
+    let end: typeof state = {};
     try {
-      for await (const message of messagesOf(name, draft, signal)) {
+      for await (const message of messagesOf(name, question, signal)) {
         if ("log" in message) update((old) => ({ ...old, logs: [...(old.logs ?? []), message.log].slice(-MOST_LOGS) }));
         else update((old) => ({ ...old, ...message, isBusy: "step" in message }));
+        if ("answer" in message || "failure" in message) end = message;
       }
     } catch {
-      update(() => ({ failure: GONE }));
+      end = { failure: GONE };
+      update(() => end);
     }
+    return signal.aborted ? {} : end;
   }
-  return { ...state, start, cancel: () => stop({ isCancelled: true }) };
+  return { ...state, start, cancel: () => stop({ isCancelled: true }), forget: () => stop({}) };
 }
 
 export const Problem = ({ failure }: { failure?: Failure }) =>
@@ -71,14 +77,3 @@ export const Problem = ({ failure }: { failure?: Failure }) =>
       <strong>{failure.problem}</strong> {failure.remedy}
     </div>
   ) : null;
-
-/** Starts an action, and cancels it while it runs. It stays one button, so that the focus stays too. */
-export const Starter = ({ action, draft, label }: { action: Action<unknown>; draft: Draft; label: string }) => (
-  <button
-    type="button"
-    aria-busy={action.isBusy}
-    onClick={() => (action.isBusy ? action.cancel() : action.start(draft))}
-  >
-    {action.isBusy ? "Stop looking" : label}
-  </button>
-);

@@ -26,7 +26,7 @@ export function Equivalent({ draft }: { draft: Draft }) {
       () => setCopy({ text, outcome: "Select the text to copy it" }),
     );
   return (
-    <section class="card equivalent" aria-label="Equivalent">
+    <section class="card equivalent" aria-label="Command and TOML">
       <div class="row">
         <div class="segments">
           {(["command", "toml"] as const).map((kind) => (
@@ -48,9 +48,9 @@ export function Equivalent({ draft }: { draft: Draft }) {
       <textarea
         readOnly
         aria-label={`Equivalent ${TITLES[shown]}`}
-        rows={3}
+        rows={2}
         value={text}
-        placeholder={failure && `${failure.problem} ${failure.remedy}`}
+        placeholder={failure && "The command and the TOML appear here when the form is complete."}
       />
     </section>
   );

@@ -1,65 +1,128 @@
-import type { Finished } from "../protocol.js";
+import { useEffect, useState } from "preact/hooks";
+import type { Advice, Draft, Finished } from "../protocol.js";
 import { type Action, Problem } from "./action.js";
+import { useForm } from "./context.js";
+import { isSameDraft, restored, withAdvice } from "./edit.js";
+import { timeOf } from "./shelf.js";
 
-const FORMAT_TITLES: Record<string, string> = { text: "Text", plain: "Diff", markdown: "Markdown", junit: "JUnit" };
+const FORMAT_TITLES: Record<string, string> = {
+  ...{ text: "Text", plain: "Diff", markdown: "Markdown" },
+  ...{ junit: "JUnit", parquet: "Parquet", xlsx: "Excel" },
+};
 
-function Waiting({ run: { isBusy, isCancelled, step, failure } }: { run: Action<Finished> }) {
-  if (failure) return <Problem failure={failure} />;
-  if (isBusy) {
-    return (
-      <>
-        <h2>Comparing…</h2>
-        {step?.share === undefined ? (
-          <progress key="unknown" aria-label="Progress" />
-        ) : (
-          <progress key="known" aria-label="Progress" value={step.share} />
-        )}
-        <p>{step ? `${step.task} · ${step.amount}` : "Waiting for the sources"}</p>
-      </>
-    );
-  }
+function Working({ work: { step, cancel }, title }: { work: Action<unknown>; title: string }) {
+  const [seconds, setSeconds] = useState(0);
+  useEffect(() => {
+    const start = Date.now();
+    const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const isUnderWay = step?.share && step.share < 1;
   return (
     <>
-      <h2>{isCancelled ? "Cancelled" : "Which rows differ?"}</h2>
+      <h2>{title}…</h2>
+      {isUnderWay ? (
+        <progress key="known" aria-label="Progress" value={step.share} />
+      ) : (
+        <progress key="unknown" aria-label="Progress" />
+      )}
       <p>
-        {isCancelled
-          ? "There is no verdict. Compare again when you are ready."
-          : "Name two sources and press Compare. They are read where they are: nothing is uploaded."}
+        {step ? `${step.task} · ${step.amount}` : "Waiting for the sources"} · {seconds} s
       </p>
+      <button type="button" onClick={cancel}>
+        Cancel
+      </button>
     </>
   );
 }
 
-/** A run as it goes, and then its report. */
-export function Outcome({ run, isStale }: { run: Action<Finished>; isStale: boolean }) {
-  const { answer, logs } = run;
+function Waiting({ work, title }: { work: Action<unknown>; title: string }) {
+  const { isBusy, isCancelled, failure } = work;
+  if (isBusy) return <Working work={work} title={title} />;
+  if (failure && !failure.place) return <Problem failure={failure} />;
+  const [heading, text] = failure
+    ? ["Nothing was compared", "An entry in the form needs correcting."]
+    : isCancelled
+      ? ["Cancelled", "There is no verdict. Compare again when you are ready."]
+      : [
+          "Which rows differ?",
+          "Name two sources and press Compare. They are read where they are: nothing is uploaded.",
+        ];
   return (
-    <section class="outcome" aria-label="Result">
-      <p class="unseen" role="status">
-        {answer?.summary ?? (run.isBusy ? "Comparing" : run.isCancelled && "Cancelled")}
-      </p>
-      {answer && (
-        <nav class="row" aria-label="Downloads">
-          <small>Download</small>
-          {answer.downloads.map(({ format, address }) => (
-            <a key={format} class="button" href={address} download="">
-              {FORMAT_TITLES[format] ?? format.toUpperCase()}
-            </a>
-          ))}
-          <span class="gap" />
-          <a href={answer.report} target="_blank" rel="noreferrer">
-            Open in a tab
+    <>
+      <h2>{heading}</h2>
+      <p>{text}</p>
+    </>
+  );
+}
+
+function Report({ result, onRun }: { result: Finished; onRun(draft: Draft): void }) {
+  const { setup, draft, edit } = useForm();
+  const compared = restored(result.draft, draft);
+  const follow = (advice: Advice) => onRun(withAdvice(setup, compared, advice));
+  return (
+    <>
+      <nav class="row downloads" aria-label="Downloads">
+        <small>Download</small>
+        {result.downloads.map(({ format, address }) => (
+          <a key={format} class="button" href={address} download="">
+            {FORMAT_TITLES[format] ?? format.toUpperCase()}
           </a>
-        </nav>
+        ))}
+        <a class="end" href={result.report} target="_blank" rel="noreferrer">
+          Open in a tab
+        </a>
+      </nav>
+      {!isSameDraft(compared, draft) && (
+        <p class="stale row">
+          <span class="gap">The form differs from that of this report, which is of {timeOf(result)}.</span>
+          <button type="button" onClick={() => edit(() => compared)}>
+            Use its form
+          </button>
+        </p>
       )}
-      {answer && isStale && (
-        <p class="stale">The form has changed since this report. Compare again to bring it up to date.</p>
+      {result.advice.length > 0 && (
+        <div class="advice">
+          {result.advice.map((advice) => (
+            <button key={advice.label} type="button" onClick={() => follow(advice)}>
+              Run again with {advice.label} <small>{advice.note}</small>
+            </button>
+          ))}
+        </div>
       )}
-      {answer ? (
-        <iframe title="Report" sandbox="allow-scripts" src={answer.report} />
+      <iframe key={result.id} title="Report" sandbox="allow-scripts allow-downloads" src={result.report} />
+    </>
+  );
+}
+
+interface Props {
+  run: Action<Finished>;
+  plan: Action<string>;
+  result?: Finished;
+  onRun(draft: Draft): void;
+}
+
+/** A run or a dry run as it goes, and then its report or its plan. */
+export function Outcome({ run, plan, result, onRun }: Props) {
+  const isPlan = plan.isBusy || plan.isCancelled || plan.answer || plan.failure;
+  const [work, title] = isPlan ? [plan, "Planning"] : [run, "Comparing"];
+  const { logs } = work;
+  return (
+    <section id="result" class="outcome" aria-label="Result" tabIndex={-1}>
+      <p class="unseen" role="status">
+        {work.isBusy
+          ? title
+          : plan.answer
+            ? "The plan is ready"
+            : (result?.summary ?? (work.isCancelled && "Cancelled"))}
+      </p>
+      {plan.answer ? (
+        <textarea readOnly class="plan" aria-label="Plan" value={plan.answer} />
+      ) : result ? (
+        <Report result={result} onRun={onRun} />
       ) : (
         <div class="waiting">
-          <Waiting run={run} />
+          <Waiting work={work} title={title} />
         </div>
       )}
       {logs && <textarea readOnly aria-label="Log" rows={Math.min(logs.length, 5)} value={logs.join("\n")} />}

@@ -1,114 +1,97 @@
 import { render } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
-import type { Draft, DraftSource, Setup, Values } from "../protocol.js";
+import { useEffect, useState } from "preact/hooks";
+import type { Draft, Finished, Setup, Shelf } from "../protocol.js";
 import { Problem, useAction } from "./action.js";
+import { FormContext } from "./context.js";
 import { Equivalent } from "./equivalent.js";
-import { Group } from "./fields.js";
+import { useFormState } from "./form.js";
 import { Outcome } from "./outcome.js";
-import { PAIRING, Pairing } from "./pairing.js";
-import { SourceCard } from "./source.js";
+import { Settings } from "./settings.js";
+import { ShelfCard } from "./shelf.js";
 
-let sourcesMade = 0;
-const newSource = (): DraftSource & { id: number } => ({
-  id: sourcesMade++,
-  kind: "file",
-  address: "",
-  table: "",
-  options: {},
-});
+/** In a narrow window the result is below the form. */
+function revealResult(takesFocus = matchMedia("(max-width: 900px)").matches): void {
+  const result = document.getElementById("result");
+  if (takesFocus) result?.focus({ preventScroll: true });
+  result?.parentElement?.scrollIntoView({ block: "start" });
+}
 
-function ComparisonForm({ setup }: { setup: Setup }) {
-  const [sources, setSources] = useState(() => [newSource(), newSource()]);
-  const [options, setOptions] = useState<Values>({});
-  const [compared, setCompared] = useState("");
-  const adder = useRef<HTMLButtonElement>(null);
-  const run = useAction("run");
-  const draft: Draft = { sources, options };
-  const change = (changed: Values) => setOptions((old) => ({ ...old, ...changed }));
+function Workbench({ setup }: { setup: Setup }) {
+  const form = useFormState(setup);
+  const [shelf, setShelf] = useState(setup.shelf);
+  const [result, setResult] = useState<Finished | undefined>(shelf.results[0]);
+  const [run, plan, listing] = [useAction("run"), useAction("plan"), useAction("shelf")];
+  const busy = [run, plan].find(({ isBusy }) => isBusy);
 
-  function compare(event: Event) {
-    event.preventDefault();
-    if (run.isBusy) return;
-    setCompared(JSON.stringify(draft));
-    void run.start(draft);
+  function show(shown?: Finished, takesFocus?: boolean) {
+    run.forget();
+    plan.forget();
+    form.blame(undefined);
+    setResult(shown);
+    revealResult(takesFocus);
   }
 
-  function remove(id: number) {
-    setSources(sources.filter((other) => other.id !== id));
-    adder.current?.focus();
+  async function compare(draft: Draft, takesFocus?: boolean) {
+    form.edit(() => draft);
+    show(undefined, takesFocus);
+    const { answer, failure } = await run.start(draft);
+    form.blame(failure);
+    if (!answer) return;
+    setResult({ ...answer, draft });
+    setShelf((await listing.start(draft)).answer ?? shelf);
+  }
+
+  async function dryRun() {
+    if (busy) return;
+    show();
+    form.blame((await plan.start(form.draft)).failure);
+  }
+
+  function submit(event: Event) {
+    event.preventDefault();
+    if (!busy) void compare(form.draft);
+  }
+
+  function changeShelf(changed: Shelf) {
+    setShelf(changed);
+    if (!changed.results.some(({ id }) => id === result?.id)) setResult(undefined);
   }
 
   return (
-    <main>
-      <form
-        onSubmit={compare}
-        onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && compare(event)}
-      >
-        <div class="settings">
-          <h1>datadiff</h1>
-          <h2>Sources</h2>
-          {sources.map((source, index) => (
-            <SourceCard
-              key={source.id}
-              source={source}
-              side={index + 1}
-              fields={setup.sideFields}
-              options={options}
-              onChange={(changed) =>
-                setSources((old) => old.map((one) => (one.id === source.id ? { ...one, ...changed } : one)))
-              }
-              onRemove={sources.length > 2 ? () => remove(source.id) : undefined}
-            />
-          ))}
-          <div class="row">
-            <button ref={adder} type="button" onClick={() => setSources([...sources, newSource()])}>
-              Add a source
-            </button>
-            <small class="gap">Paths start in {setup.folder}</small>
+    <FormContext.Provider value={form}>
+      <main>
+        <form
+          onSubmit={submit}
+          onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(event)}
+        >
+          <div class="settings">
+            <h1>datadiff</h1>
+            <ShelfCard shelf={shelf} shown={result} onChange={changeShelf} onShow={(one) => busy || show(one)} />
+            <Settings />
           </div>
-          <h2>Pair rows and columns</h2>
-          <Pairing draft={draft} fields={setup.groups.flatMap(({ fields }) => fields)} onChange={change} />
-          <h2>Options</h2>
-          {setup.defaults.length > 0 && (
-            <small>Unless you set them, the TOML file sets: {setup.defaults.join(", ")}.</small>
-          )}
-          <div class="card groups">
-            {setup.groups.map(({ heading, fields }) => (
-              <Group
-                key={heading}
-                heading={heading}
-                fields={fields.filter(({ name }) => !PAIRING.includes(name))}
-                values={options}
-                onChange={change}
-              />
-            ))}
-          </div>
-        </div>
-        <div class="row launch">
-          <button type="submit" class="primary" aria-disabled={run.isBusy}>
-            Compare
-          </button>
-          {run.isBusy ? (
-            <button type="button" onClick={run.cancel}>
-              Cancel
+          <div class="row launch">
+            <button type="submit" class="primary" aria-disabled={Boolean(busy)}>
+              Compare
             </button>
-          ) : (
-            <small>or Ctrl+Enter</small>
-          )}
+            <button type="button" aria-disabled={Boolean(busy)} onClick={dryRun}>
+              Dry run
+            </button>
+            <small>Ctrl+Enter compares</small>
+          </div>
+        </form>
+        <div class="results">
+          <Outcome run={run} plan={plan} result={result} onRun={(draft) => compare(draft, true)} />
+          <Equivalent draft={form.draft} />
         </div>
-      </form>
-      <div class="results">
-        <Outcome run={run} isStale={compared !== JSON.stringify(draft)} />
-        <Equivalent draft={draft} />
-      </div>
-    </main>
+      </main>
+    </FormContext.Provider>
   );
 }
 
 function Page() {
   const { answer, failure, start } = useAction("setup");
   useEffect(() => void start({ sources: [], options: {} }), []);
-  return answer ? <ComparisonForm setup={answer} /> : <Problem failure={failure} />;
+  return answer ? <Workbench setup={answer} /> : <Problem failure={failure} />;
 }
 
 render(<Page />, document.body);

@@ -1,84 +1,97 @@
-import type { DraftSource, Field, Values } from "../protocol.js";
-import { Problem, Starter, useAction } from "./action.js";
-import { Group, VERBATIM } from "./fields.js";
+import type { DraftSource } from "../protocol.js";
+import { Choices } from "./choices.js";
+import { ColumnPicker } from "./columns.js";
+import { useForm } from "./context.js";
+import { withSource } from "./edit.js";
+import { Group, useControl, VERBATIM } from "./fields.js";
 
-const KINDS = {
-  file: { title: "File", label: "Path", example: "orders.csv, a folder, a glob or a URL" },
-  database: { title: "Database", label: "Connection", example: "postgresql://user:password@host/database" },
-} as const;
+const KINDS = { file: "File", database: "Table", query: "Query" } as const;
+const [FEWEST_LINES, MOST_LINES] = [6, 24];
 
-interface Props {
-  source: DraftSource;
-  side: number;
-  fields: Field[];
-  /** The run's, which say how files are read. */
-  options: Values;
-  onChange(changed: Partial<DraftSource>): void;
-  onRemove?(): void;
+function Address({ side, isFile }: { side: number; isFile: boolean }) {
+  const { common, typed, notes } = useControl({ side, name: "address" });
+  return (
+    <div class="field">
+      <label for={common.id}>{isFile ? "Path" : "Connection"}</label>
+      <input
+        {...common}
+        {...typed}
+        {...VERBATIM}
+        type="text"
+        list={isFile ? undefined : "connections"}
+        placeholder={isFile ? "orders.csv, a folder, a glob or a URL" : "postgresql://user:password@host/database"}
+      />
+      {notes()}
+    </div>
+  );
 }
 
-export function SourceCard({ source, side, fields, options, onChange, onRemove }: Props) {
-  const columns = useAction("columns", JSON.stringify(source));
-  const { label, example } = KINDS[source.kind];
-  const suited = (kind: DraftSource["kind"]) => fields.filter(({ group }) => kind === "file" || group !== "files");
-  const switchTo = (kind: DraftSource["kind"]) => {
+function Table({ side, source }: { side: number; source: DraftSource }) {
+  const { set } = useForm();
+  const place = { side, name: "table" };
+  const { common, typed, notes } = useControl(place);
+  return (
+    <div class="field">
+      <label for={common.id}>Table</label>
+      <input {...common} {...typed} {...VERBATIM} type="text" placeholder="orders, sales.orders or public.*" />
+      {notes()}
+      <Choices
+        action="tables"
+        side={side}
+        basis={[source.address, source.table.replace(/("[^"]*"|[^."]*)$/, "")]}
+        label="Pick a table"
+        hint="For another schema, type its name and a dot."
+        ifNone="None here. For another schema, type its name and a dot."
+        isTaken={(value) => value === source.table}
+        onPick={(value) => set(place, value)}
+      />
+    </div>
+  );
+}
+
+function Query({ side }: { side: number }) {
+  const { common, typed, notes } = useControl({ side, name: "table" });
+  const rows = Math.min(Math.max(typed.value.split("\n").length + 1, FEWEST_LINES), MOST_LINES);
+  return (
+    <div class="field">
+      <label for={common.id}>Query</label>
+      <textarea {...common} {...typed} {...VERBATIM} rows={rows} placeholder={"select id, total\nfrom orders"} />
+      {notes()}
+    </div>
+  );
+}
+
+export function SourceCard({ source, side, onRemove }: { source: DraftSource; side: number; onRemove?(): void }) {
+  const { setup, edit } = useForm();
+  const suited = (kind: DraftSource["kind"]) =>
+    setup.sideFields.filter(({ group }) => kind === "file" || group !== "files");
+  function switchTo(kind: DraftSource["kind"]) {
     const kept = Object.entries(source.options).filter(([name]) => suited(kind).some((field) => field.name === name));
-    onChange({ kind, options: Object.fromEntries(kept) });
-  };
-  const typed = (part: "address" | "table") => ({
-    ...VERBATIM,
-    value: source[part],
-    onInput: ({ currentTarget }: { currentTarget: { value: string } }) => onChange({ [part]: currentTarget.value }),
-  });
+    edit((draft) => withSource(draft, side, { kind, options: Object.fromEntries(kept) }));
+  }
   return (
     <fieldset class="card source" aria-label={`Source ${side}`}>
       <div class="row">
         <span class="side">{side}</span>
         <div class="segments">
-          {(["file", "database"] as const).map((kind) => (
+          {(["file", "database", "query"] as const).map((kind) => (
             <button key={kind} type="button" aria-pressed={kind === source.kind} onClick={() => switchTo(kind)}>
-              {KINDS[kind].title}
+              {KINDS[kind]}
             </button>
           ))}
         </div>
         <span class="gap" />
-        <Starter action={columns} draft={{ sources: [source], options }} label="Show columns" />
         {onRemove && (
           <button type="button" onClick={onRemove}>
             Remove
           </button>
         )}
       </div>
-      <label class="field">
-        {label}
-        <input {...typed("address")} type="text" placeholder={example} />
-      </label>
-      {source.kind === "database" && (
-        <label class="field">
-          Table or query
-          <textarea
-            {...typed("table")}
-            rows={source.table.split("\n").length}
-            placeholder="orders, public.* or select …"
-          />
-        </label>
-      )}
-      <Problem failure={columns.failure} />
-      {columns.answer && (
-        <ul class="chips" aria-label="Columns">
-          {columns.answer.map(({ name, type }) => (
-            <li key={name}>
-              {name} <small>{type}</small>
-            </li>
-          ))}
-        </ul>
-      )}
-      <Group
-        heading="Options of this source"
-        fields={suited(source.kind)}
-        values={source.options}
-        onChange={(changed) => onChange({ options: { ...source.options, ...changed } })}
-      />
+      <Address side={side} isFile={source.kind === "file"} />
+      {source.kind === "database" && <Table side={side} source={source} />}
+      {source.kind === "query" && <Query side={side} />}
+      <ColumnPicker field={{ name: "columns", form: "list", label: "Columns" }} from={side} />
+      <Group heading="Options of this source" fields={suited(source.kind)} side={side} />
     </fieldset>
   );
 }

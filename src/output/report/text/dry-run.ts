@@ -1,4 +1,4 @@
-import type { DryRun } from "../../../model/dry-run.js";
+import type { DryRun, TablePlan } from "../../../model/dry-run.js";
 import { byteCount, counted } from "../../../model/words.js";
 import { visible } from "../escape.js";
 import type { Screen } from "../report.js";
@@ -35,3 +35,11 @@ export function dryRunText({ sources, key, columns, notes, queries }: DryRun, sc
   ];
   return `${lines.join("\n")}\n`;
 }
+
+export const dryRunsText = (tables: readonly TablePlan[], screen: Screen): string =>
+  tables
+    .map((table) => {
+      if ("queries" in table) return `${visible(table.name)}\n${dryRunText(table, screen)}`;
+      return `${visible(`${table.name}: ${table.result}. ${table.error?.replace("\n", " ") ?? ""}`).trim()}\n`;
+    })
+    .join("\n");
