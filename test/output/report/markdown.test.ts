@@ -58,8 +58,9 @@ describe("the Markdown report", () => {
       ...["broken failed", "lost missing", "people different", "../<tags> different", "fresh new", "same same"],
     ]);
     const details = [...document.querySelectorAll("details")].map(({ textContent }) => textContent);
-    expect(details).toHaveLength(3);
+    expect(details).toHaveLength(4);
     expect(details[0]).toContain('no column "nope"');
+    expect(details[3]).toContain("Causes across tables");
   });
 
   test.each([2, 40, 5000])("fits a comment with %i large tables", async (count) => {
