@@ -1,4 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
+import type { Context } from "./contract.js";
 import { type DiffError, engineError } from "./errors.js";
 
 /** How long a server gets to hear of a cancellation. One that hangs must not hold up Ctrl-C. */
@@ -44,6 +45,10 @@ export const closingOnFailure = <T>(step: Promise<T>, close: () => unknown): Pro
 
 const noAnswer = (label: string, timeoutMs: number): DiffError =>
   engineError("CONNECT_FAILED", label, `no answer within ${timeoutMs / 1000} s`);
+
+/** The time for a login that may wait for a person, or for a server to wake. */
+export const patientTimeoutMs = ({ connectTimeoutMs, isConnectTimeoutChosen }: Context): number =>
+  isConnectTimeoutChosen ? connectTimeoutMs : 150_000;
 
 /** For the first queries of a connection, which are a part of connecting. */
 export function connectDeadline(label: string, timeoutMs: number): AbortSignal {

@@ -21,6 +21,8 @@ export interface Context {
   /** Bytes that an in-process engine may use, if the user set a limit. */
   readonly memoryLimit: number | undefined;
   readonly connectTimeoutMs: number;
+  /** The user set that limit. Otherwise an adapter may wait longer, as for a person or a server that has to wake. */
+  readonly isConnectTimeoutChosen?: boolean;
   /** Bytes that the whole run may scan on an engine that bills for them, if the user set a limit. */
   readonly maxBytesBilled?: number;
   /** Keeps the passwords and tokens among some settings out of every message, such as those that a login gives. */

@@ -3,7 +3,8 @@ import type { ConnectionSettings } from "./contract.js";
 import { DiffError, reasonOf } from "./errors.js";
 import { didYouMean, listNames } from "./names.js";
 
-const plain = (key: string) => key.toLowerCase().replace(/[-_]/g, "");
+/** A name without what users write in several ways. */
+export const plain = (key: string) => key.toLowerCase().replace(/[-_]/g, "");
 
 /** The parts of `ENGINE://USER:PASSWORD@HOST:PORT/DATABASE`. */
 export const URI_SETTINGS = ["host", "port", "user", "password", "database"] as const;

@@ -184,7 +184,10 @@ export const OPTIONS = {
     group: "speed",
     help: "Give up on a query that takes longer than this, such as 5min",
   }),
-  connectTimeout: value(duration.default(10), { group: "speed", help: "Give up on connecting (default: 10s)" }),
+  connectTimeout: value(duration.optional(), {
+    group: "speed",
+    help: "Give up on connecting (default: 10s, more for some warehouses)",
+  }),
   memoryLimit: value(byteSize.optional(), { group: "speed", help: "Memory for the scratch database, such as 2GB" }),
   maxBytesBilled: value(byteSize.optional(), {
     group: "speed",

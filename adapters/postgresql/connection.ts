@@ -1,4 +1,4 @@
-import { Client, type FieldDef } from "pg";
+import { Client, type ClientConfig, type FieldDef } from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import type { Connect, Connection, ConnectionSettings, Context, Row, Spool } from "../contract.js";
 import { at, engineError, reasonOf } from "../errors.js";
@@ -7,6 +7,7 @@ import { join, name, type Sql, sql } from "../sql.js";
 import { type Catalog, connectPooled, type Driver, type Server } from "../transactions.js";
 import { describe, listTables } from "./catalog.js";
 import { dialectFor, postgresql } from "./dialect.js";
+import { guarded } from "./guard.js";
 import { type BackendKey, cancelQuery, connectErrorCode, queryErrorCode } from "./protocol.js";
 import { findReplication } from "./replication.js";
 import { type Config, clientConfigs } from "./settings.js";
@@ -36,6 +37,10 @@ export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef
   /** Runs first in each transaction. */
   readonly setUp: string;
   spool(client: Client, query: string, path: string): Promise<Spool>;
+  /** A client that has yet to connect. */
+  newClient?(config: ClientConfig): Promise<Client>;
+  readonly transaction?: Driver<Client, FieldDef>["transaction"];
+  readonly query?: Driver<Client, FieldDef>["query"];
   adapt(
     server: Server<FieldDef>,
     ask: (query: Sql) => Promise<Row[]>,
@@ -86,14 +91,15 @@ function connectWith(flavour: Flavour, config: Config, context: Context): Promis
     label: `${engine} at ${config.host}:${config.port}${config.database ? `/${config.database}` : ""}`,
     connectTimeoutMs: config.connectionTimeoutMillis ?? context.connectTimeoutMs,
     async login(socket) {
-      const client = new Client({ ...config, stream: () => socket });
+      const own = { ...config, stream: () => socket };
+      const client = (await flavour.newClient?.(own)) ?? guarded(new Client(own));
       await client.connect();
       return client;
     },
     logout: (client) => client.end(),
-    transaction: (mode) => ({ isolationLevel, readOnly: mode === "read" }),
+    transaction: flavour.transaction ?? ((mode) => ({ isolationLevel, readOnly: mode === "read" })),
     prepare: (client, _, prelude) => client.query(searchPath + prelude + flavour.setUp),
-    query,
+    query: flavour.query ?? query,
     cancel: (client) => cancelQuery(config, client as Client & BackendKey),
     connectErrorCode,
     queryErrorCode,
@@ -104,8 +110,13 @@ function connectWith(flavour: Flavour, config: Config, context: Context): Promis
   }));
 }
 
-export async function connectTo(flavour: Flavour, settings: ConnectionSettings, context: Context): Promise<Connection> {
-  const configs = clientConfigs(settings, context.connectTimeoutMs);
+export async function connectTo(
+  flavour: Flavour,
+  settings: ConnectionSettings,
+  context: Context,
+  timeoutMs = context.connectTimeoutMs,
+): Promise<Connection> {
+  const configs = clientConfigs(settings, timeoutMs);
   try {
     return await connectWith(flavour, at(configs, 0), context);
   } catch (error) {

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { tmpdir } from "node:os";
 import { cancellable } from "../../adapters/cancel.js";
 import type { ConnectionSettings, Context, Progress } from "../../adapters/contract.js";
-import { DiffError } from "../../adapters/errors.js";
+import { DiffError, hasCode } from "../../adapters/errors.js";
 import { findAdapter } from "../../adapters/registry.js";
 import type { Quoting, Sql } from "../../adapters/sql.js";
 import type { RunOptions } from "../../conf/request.js";
@@ -15,6 +15,7 @@ import { ScratchFolder } from "./temporary.js";
 import type { LogLevel, Workspace } from "./workspace.js";
 
 const DEFAULT_THREADS = 4;
+const DEFAULT_CONNECT_SECONDS = 10;
 
 export interface Hooks {
   /** Cancels the queries on their servers, and rejects with the code `CANCELLED`. */
@@ -86,7 +87,11 @@ export class Runtime implements Context, LinkHost, Workspace {
   }
 
   get connectTimeoutMs(): number {
-    return this.options.connectTimeout * 1000;
+    return (this.options.connectTimeout ?? DEFAULT_CONNECT_SECONDS) * 1000;
+  }
+
+  get isConnectTimeoutChosen(): boolean {
+    return this.options.connectTimeout !== undefined;
   }
 
   scratchPath(suffix: string): string {
@@ -152,7 +157,9 @@ export async function withRuntime<T>(
   try {
     return await work(runtime);
   } catch (error) {
-    throw runtime.secrets.cleanse(error);
+    // A run that a fault stopped fails with that fault.
+    const reason = hooks.signal?.reason;
+    throw runtime.secrets.cleanse(hasCode(reason, "INTERNAL") ? reason : error);
   } finally {
     await runtime.close();
   }
