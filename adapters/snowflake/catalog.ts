@@ -5,6 +5,7 @@ import type { Column } from "../kinds.js";
 import { listNames, matchName } from "../names.js";
 import { name, sql, text } from "../sql.js";
 import { columnType } from "./dialect.js";
+import { queryPolicies, tablePolicies } from "./policies.js";
 
 async function databaseNamed({ database, ask }: ScopedReader, wanted: string | undefined): Promise<string | undefined> {
   if (wanted === undefined || wanted === database) return database;
@@ -51,16 +52,18 @@ function warningsFor(columns: readonly Column[]): string[] {
 export const catalog = defineCatalog({
   pathLength: 3,
   tables,
-  async describeQuery(reader, from) {
+  async describeQuery(reader, from, query) {
     const { columns } = await describeResult(reader, from);
-    return { columns, warnings: warningsFor(columns) };
+    return { columns, warnings: warningsFor(columns), gaps: await queryPolicies(reader, query) };
   },
-  async describeTable({ ask }, { from, facts: [tableType, rowCount] }) {
+  async describeTable(reader, { from, path, facts: [tableType, rowCount] }) {
     // Each row is: name, type, kind, null?, default, primary key.
-    const rows = await ask(sql`describe table ${from}`);
+    const rows = await reader.ask(sql`describe table ${from}`);
+    const gaps = await tablePolicies(reader, path);
     // An unexpected NULL would drop its row from a checksum, so NOT NULL is believed only where it is enforced.
-    const columns = columnsFrom(rows, columnType, (row) => tableType !== "BASE TABLE" || row[3] !== "N");
+    const isEnforced = tableType === "BASE TABLE" && !gaps.some(({ kind }) => kind === "masking");
+    const columns = columnsFrom(rows, columnType, (row) => !isEnforced || row[3] !== "N");
     const keys = unenforcedKey(rows.filter((row) => row[5] === "Y").map((row) => String(row[0])));
-    return { columns, keys, warnings: warningsFor(columns), estimatedRows: Number(rowCount) || undefined };
+    return { columns, keys, gaps, warnings: warningsFor(columns), estimatedRows: Number(rowCount) || undefined };
   },
 });

@@ -33,7 +33,9 @@ describe("Snowflake", () => {
 
   function described(native: string, tableType = "BASE TABLE") {
     const answers = [[["SHOP", "PUBLIC", "T", tableType, "9"]], [["C", native, "COLUMN", "N", null, "N"]]];
-    const catalog = { label: "", database: "SHOP", schema: "PUBLIC", ask: async () => answers.shift() };
+    const ask = async () => answers.shift() ?? [];
+    answers.push([["create or replace TABLE T (C DATE);"]]);
+    const catalog = { label: "", database: "SHOP", schema: "PUBLIC", ask };
     return snowflakeCatalog.describe(catalog, { path: ["t"] });
   }
 

@@ -35,7 +35,14 @@ export async function startSnowflake() {
   await run(STAND_INS);
 
   const seen = { paths: [] as string[], logins: [], statements: [] as string[], aborted: [] as string[], chunks: 0 };
-  const state = { refusal: undefined as Parameters<typeof failure> | undefined, isSilent: false, shortChunks: 0 };
+  const state = {
+    refusal: undefined as Parameters<typeof failure> | undefined,
+    isSilent: false,
+    shortChunks: 0,
+    secondFactor: undefined as (() => unknown) | undefined,
+  };
+  /** What the catalog says of policies, by a relation's quoted full name. A definition of null is refused. */
+  const policies = { ddl: {} as Record<string, string | null>, tagged: {}, maskedByTag: {}, mayApply: false };
   const results = new Map();
   const described = async (relation: string) =>
     (await run(`describe ${relation}`)).map(([name, type, nullable, key]) => [
@@ -46,6 +53,19 @@ export async function startSnowflake() {
   function answer(statement: string) {
     const [, kind, subject] = /^describe (table|result) (.*)/.exec(statement) ?? [];
     if (kind) return described(kind === "table" ? subject : results.get(subject.slice(1, -1)).statement);
+    const [, lookUp, relation] =
+      /(get_ddl|tag_references_all_columns|policy_references)\(.*?'(".*")'/.exec(statement) ?? [];
+    if (lookUp === "get_ddl") {
+      if (policies.ddl[relation] === null) throw new Error("Object does not exist, or operation cannot be performed.");
+      return policies.ddl[relation]
+        ? [[policies.ddl[relation]]]
+        : described(relation).then(() => [["create or replace TABLE T (ID NUMBER);"]]);
+    }
+    const visible = lookUp === "policy_references" ? policies.mayApply && policies.maskedByTag : policies.tagged;
+    if (lookUp) return (visible[relation] ?? []).map((column) => [column]);
+    if (statement === "show grants on account")
+      return [[null, "APPLY MASKING POLICY", "ACCOUNT", "ACME", "ROLE", "GOVERNOR"]];
+    if (statement.includes("is_role_in_session('GOVERNOR')")) return [[policies.mayApply ? "1" : "0"]];
     if (statement.startsWith("alter session")) return [["Statement executed successfully."]];
     if (statement.startsWith("show terse databases")) return [[null, "SHOP"]];
     if (statement.includes("current_database()")) return [["SHOP", "PUBLIC"]];
@@ -77,11 +97,20 @@ export async function startSnowflake() {
     };
   }
 
-  async function route({ url, body, response }: Exchange) {
+  async function route({ url, body, request, response }: Exchange) {
     const { pathname: path, searchParams, origin } = url;
     seen.paths.push(path);
     if (state.isSilent) return new Promise(() => {});
+    if (path === "/oauth/token-request") {
+      const form = new URLSearchParams(body);
+      const isClient = request.headers.authorization === `Basic ${btoa("app:app-secret")}`;
+      if (isClient && form.get("grant_type") === "refresh_token")
+        return { access_token: `for-${form.get("refresh_token")}` };
+      response.statusCode = 400;
+      return { error: "invalid_client", message: "This is an invalid client." };
+    }
     if (path === "/session/v1/login-request") {
+      await state.secondFactor?.();
       seen.logins.push({ ...body.data, ...Object.fromEntries(searchParams) });
       if (!body.data.TOKEN && body.data.PASSWORD !== PASSWORD) {
         return failure("390100", "Incorrect username or password was specified.");
@@ -92,7 +121,12 @@ export async function startSnowflake() {
         validityInSeconds: 3600,
         masterValidityInSeconds: 3600,
       };
-      return { success: true, data: { ...tokens, sessionId: 1, parameters: [] } };
+      const remembered = {
+        idToken: body.data.SESSION_PARAMETERS.CLIENT_STORE_TEMPORARY_CREDENTIAL ? "remembered-id" : undefined,
+        mfaToken:
+          body.data.PASSCODE && body.data.SESSION_PARAMETERS.CLIENT_REQUEST_MFA_TOKEN ? "remembered-factor" : undefined,
+      };
+      return { success: true, data: { ...tokens, ...remembered, sessionId: 1, parameters: [] } };
     }
     if (path === "/queries/v1/query-request") {
       seen.statements.push(body.sqlText);
@@ -118,5 +152,5 @@ export async function startSnowflake() {
   }
 
   const { port, stop } = await serveJson(route);
-  return { port, seen, state, run, stop: () => stop().then(() => instance.closeSync()) };
+  return { port, seen, state, policies, run, stop: () => stop().then(() => instance.closeSync()) };
 }

@@ -38,7 +38,8 @@ beforeAll(async () => {
 
 beforeEach(() => {
   Object.assign(front().seen, { paths: [], logins: [], statements: [], aborted: [], chunks: 0 });
-  Object.assign(front().state, { refusal: undefined, isSilent: false });
+  Object.assign(front().state, { refusal: undefined, isSilent: false, secondFactor: undefined });
+  Object.assign(front().policies, { ddl: {}, tagged: {}, maskedByTag: {}, mayApply: false });
 });
 
 describe("comparisons", () => {
@@ -103,6 +104,56 @@ describe("comparisons", () => {
   });
 });
 
+describe("policies", () => {
+  const full = (table: string) => `"SHOP"."PUBLIC"."${table}"`;
+  async function gapsOf(source: object) {
+    const result = await diff({ sources: [{ database: uri(), ...source }, local.table("orders")], key: ["id"] });
+    expect(result.result).toBe("same");
+    return result.gaps.map(({ kind, detail }) => `${kind}: ${detail}`);
+  }
+  const GUARDED = `create or replace TABLE ORDERS cluster by (ID)(
+    ID NUMBER(38,0) NOT NULL COMMENT 'it\\'s no masking policy (yet',
+    NOTE VARCHAR(16777216) WITH MASKING POLICY #unknown_policy
+  ) WITH ROW ACCESS POLICY #unknown_policy;`;
+  const BOTH = [
+    expect.stringMatching(/^masking: Masking applies to NOTE of SHOP.PUBLIC.ORDERS:/),
+    expect.stringMatching(/^row_security: Row-level security applies to SHOP.PUBLIC.ORDERS:/),
+  ];
+
+  beforeAll(() => front().run(`create view SHOP."PUBLIC"."SHOWN" as from SHOP."PUBLIC"."ORDERS"`));
+
+  test("are gaps on a table, and behind a query and two views", async () => {
+    const query = `with orders as (select * from ${full("SHOWN")}) select * from orders`;
+    Object.assign(front().policies.ddl, {
+      [full("SHOWN")]: "create or replace view SHOWN(ID, NOTE) as -- it's thin\n select * from shop..inner_view;",
+      [full("INNER_VIEW")]: "create or replace secure view INNER_VIEW as select * from orders, lateral flatten(x);",
+    });
+    expect([await gapsOf({ table: "orders" }), await gapsOf({ query })]).toEqual([[], []]);
+    front().policies.ddl[full("ORDERS")] = GUARDED;
+    expect([await gapsOf({ table: "orders" }), await gapsOf({ query })]).toEqual([BOTH, BOTH]);
+  });
+
+  test("a definition that the role may not read leaves both open", async () => {
+    front().policies.ddl[full("ORDERS")] = null;
+    expect(await gapsOf({ table: "orders" })).toEqual([
+      expect.stringMatching(/^masking: This login cannot tell .* GET_DDL/),
+      expect.stringMatching(/^row_security: This login cannot tell/),
+    ]);
+  });
+
+  test("a tag is a gap, until a role that sees every policy settles it", async () => {
+    const { policies } = front();
+    policies.tagged[full("ORDERS")] = ["ID", "NOTE"];
+    expect(await gapsOf({ table: "orders" })).toEqual([
+      expect.stringMatching(/tags on ID, NOTE.*APPLY MASKING POLICY/),
+    ]);
+    policies.mayApply = true;
+    expect(await gapsOf({ table: "orders" })).toEqual([]);
+    policies.maskedByTag[full("ORDERS")] = ["NOTE"];
+    expect(await gapsOf({ table: "orders" })).toEqual([BOTH[0]]);
+  });
+});
+
 describe("errors", () => {
   test("an unknown table gets the nearest name", async () => {
     const run = diff({ sources: [{ database: uri(), table: "ordres" }, both()[1]] });
@@ -157,6 +208,12 @@ describe("logins", () => {
 
   test.each([
     ["an encrypted file", () => `&key=${folder.write("ada.p8", encrypted)}&private_key_passphrase=open-sesame`],
+    ["a DER file", () => `&key=${folder.write("ada.der", privateKey.export({ format: "der", type: "pkcs8" }))}`],
+    [
+      "one line, beside dbt's default authenticator",
+      () =>
+        `&authenticator=snowflake&private_key=${encodeURIComponent(String(privateKey.export({ format: "pem", type: "pkcs8" })).replaceAll("\n", "\\n"))}`,
+    ],
     ["PEM in base64", () => content(privateKey.export({ format: "pem", type: "pkcs1" }))],
     ["DER in base64", () => content(privateKey.export({ format: "der", type: "pkcs8" }))],
   ])("a key pair, from %s", async (_, parameters) => {
@@ -182,6 +239,43 @@ describe("logins", () => {
     });
   });
 
+  test.each([
+    ["dbt's jwt", "&authenticator=jwt&token=a-token", "OAUTH", "a-token"],
+    [
+      "a refresh token",
+      "&authenticator=oauth&token=refresh&oauth_client_id=app&oauth_client_secret=app-secret",
+      "OAUTH",
+      "for-refresh",
+    ],
+    [
+      "an access token",
+      "&authenticator=programmatic_access_token&token=a-token",
+      "PROGRAMMATIC_ACCESS_TOKEN",
+      "a-token",
+    ],
+  ])("%s", async (_, parameters, AUTHENTICATOR, TOKEN) => {
+    expect(await loginWith(parameters)).toMatchObject({ AUTHENTICATOR, TOKEN });
+  });
+
+  test("a refresh that is refused", async () => {
+    const login = loginWith("&authenticator=oauth&token=refresh&oauth_client_id=app&oauth_client_secret=wrong");
+    await expect(login).rejects.toMatchObject({
+      code: "LOGIN_REFUSED",
+      problem: expect.stringContaining("invalid client"),
+    });
+  });
+
+  test("a second factor may take a minute, and a run asks for it once", async () => {
+    const as = (role: string) => uri(`bob:${PASSWORD}`, "&passcode=123456").replace("READER", role);
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+    front().state.secondFactor = () => vi.advanceTimersByTime(front().seen.logins.length === 0 ? 60_000 : 0);
+    await plan({ sources: [both(as("DEV"))[0], both(as("PROD"))[1]] }).finally(() => vi.useRealTimers());
+    expect(front().seen.logins.map(({ TOKEN, PASSCODE }) => [TOKEN, PASSCODE])).toEqual([
+      [undefined, "123456"],
+      ["remembered-factor", undefined],
+    ]);
+  });
+
   test("the external browser is opened once", async () => {
     // The SDK opens the browser through this package.
     const require = createRequire(createRequire(import.meta.url).resolve("snowflake-sdk"));
@@ -194,7 +288,15 @@ describe("logins", () => {
     // The other way to the login page asks port 443 for it, wherever the server is.
     const login = await loginWith("&authenticator=externalbrowser&disable_console_login=false");
     expect(login).toMatchObject({ AUTHENTICATOR: "EXTERNALBROWSER", TOKEN: "from-the-browser" });
+    // Other connections of the run, whether they start together or later.
+    const as = (role: string) =>
+      uri("ada", "&authenticator=externalbrowser&disable_console_login=false").replace("READER", role);
+    await plan({ sources: [both(as("DEV"))[0], both(as("PROD"))[1]] });
+    expect(front().seen.logins.slice(1)).toMatchObject(
+      Array(2).fill({ AUTHENTICATOR: "ID_TOKEN", TOKEN: "remembered-id" }),
+    );
     expect(browser).toHaveBeenCalledOnce();
+    expect(existsSync(folder.path(".cache/snowflake/credential_cache_v1.json"))).toBe(false);
   });
 
   test.each(["acme-prod", "xy12345.eu-west-1", "acme-prod.snowflakecomputing.com"])(

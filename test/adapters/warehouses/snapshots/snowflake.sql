@@ -30,6 +30,11 @@ select 1
 select table_catalog, table_schema, table_name, table_type, row_count
   from "SHOP".information_schema.tables where upper(table_schema) = upper('sales') order by 2, 3
 describe table "SHOP"."SALES"."ORDERS"
+select get_ddl('table', '"SHOP"."SALES"."ORDERS"')
+select distinct column_name from table("SHOP".information_schema.tag_references_all_columns('"SHOP"."SALES"."ORDERS"', 'table'))
+show grants on account
+select case when is_role_in_session('GOVERNOR') then 1 else 0 end
+select distinct ref_column_name from table("SHOP".information_schema.policy_references(ref_entity_name => '"SHOP"."SALES"."ORDERS"', ref_entity_domain => 'table')) where policy_kind = 'MASKING_POLICY'
 
 -- Each type: its text, its position if it has one, and a literal if the self-check uses one.
 
