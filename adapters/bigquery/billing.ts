@@ -10,7 +10,7 @@ export const overLimit = (problem: string, cause?: unknown): DiffError =>
   new DiffError("BILLING_LIMIT", {
     problem,
     remedy:
-      "Raise --max-bytes-billed, compare fewer columns, or pick partitions with --where. --dry-run shows the estimate.",
+      "Raise --max-bytes-billed or maximum_bytes_billed, compare fewer columns, or pick partitions with --where. --dry-run shows the estimate.",
     cause,
   });
 

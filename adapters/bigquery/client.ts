@@ -6,11 +6,13 @@ import { driverError } from "../errors.js";
 import { badSetting, readSettingFile, readSettings, type SettingsOf } from "../settings.js";
 
 const CREDENTIALS = ["keyfile", "keyfile_json", "access_token", "impersonate_service_account", "iam_endpoint"] as const;
-const KNOWN = ["project", "dataset", "location", "billing_project", "api_endpoint", ...CREDENTIALS] as const;
+const OAUTH = ["refresh_token", "client_id", "client_secret", "token_uri", "scopes"] as const;
+const BILLING = ["billing_project", "quota_project", "maximum_bytes_billed"] as const;
+const KNOWN = ["project", "dataset", "location", "api_endpoint", ...BILLING, ...CREDENTIALS, ...OAUTH] as const;
 
-export type Settings = SettingsOf<typeof KNOWN> & { project: string };
+export type Settings = SettingsOf<typeof KNOWN> & { project: string; mostBytesPerJob?: number };
 
-const SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
+const USUAL_SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 
 export const LOGIN_REMEDY =
   "Run `gcloud auth application-default login`, or name a service account's key with ?keyfile=PATH.";
@@ -18,14 +20,18 @@ export const LOGIN_REMEDY =
 export function bigquerySettings({ host, database, ...given }: ConnectionSettings): Settings {
   // A URI has the project where others have a host.
   const settings = readSettings({ project: host, dataset: database, ...given }, KNOWN);
-  const { project } = settings;
-  if (project) return { ...settings, project };
-  throw badSetting("A BigQuery connection needs a project.", "Write it as bigquery://PROJECT/DATASET.");
+  const { project, maximum_bytes_billed: cap = "0" } = settings;
+  if (!project) throw badSetting("A BigQuery connection needs a project.", "Write it as bigquery://PROJECT/DATASET.");
+  if (!/^\d+$/.test(cap)) throw badSetting(`maximum_bytes_billed cannot be "${cap}".`, "Give a whole number of bytes.");
+  return { ...settings, project, mostBytesPerJob: Number(cap) || undefined };
 }
 
+/** JSON, perhaps in base64. A private key that came through a variable may have `\n` for its line breaks. */
 function parseKey(key: string | undefined): object | undefined {
+  if (key === undefined) return undefined;
   try {
-    return key === undefined ? undefined : JSON.parse(key);
+    const json = key.includes("{") ? key : Buffer.from(key, "base64").toString();
+    return JSON.parse(json, (field, value) => (field === "private_key" ? value.replaceAll("\\n", "\n") : value));
   } catch {
     // The parser's message would quote the key.
     const remedy = "Use the JSON key file that Google Cloud made for the service account.";
@@ -35,13 +41,27 @@ function parseKey(key: string | undefined): object | undefined {
 
 async function authorise(settings: Settings, key: object | undefined): Promise<AuthClient> {
   const { GoogleAuth, Impersonated, OAuth2Client } = await import("google-auth-library");
-  const { access_token, impersonate_service_account: targetPrincipal, iam_endpoint: endpoint } = settings;
-  const sourceClient = access_token
-    ? new OAuth2Client({ credentials: { access_token } })
-    : await new GoogleAuth({ credentials: key, projectId: settings.project, scopes: SCOPES }).getClient();
+  const { access_token, refresh_token, token_uri, impersonate_service_account: targetPrincipal } = settings;
+  // A list in TOML, or names with commas or spaces between them.
+  const scopes = settings.scopes?.match(/[^\s,"[\]]+/g) ?? [USUAL_SCOPE];
+  const sourceClient =
+    access_token || refresh_token
+      ? new OAuth2Client({
+          clientId: settings.client_id,
+          clientSecret: settings.client_secret,
+          credentials: refresh_token ? { refresh_token } : { access_token },
+          ...(token_uri && { endpoints: { oauth2TokenUrl: token_uri } }),
+        })
+      : await new GoogleAuth({
+          credentials: key,
+          projectId: settings.project,
+          scopes: targetPrincipal ? [USUAL_SCOPE] : scopes,
+        }).getClient();
+  const endpoint = settings.iam_endpoint;
   const client = targetPrincipal
-    ? new Impersonated({ sourceClient, targetPrincipal, targetScopes: SCOPES, ...(endpoint && { endpoint }) })
+    ? new Impersonated({ sourceClient, targetPrincipal, targetScopes: scopes, ...(endpoint && { endpoint }) })
     : sourceClient;
+  if (settings.quota_project) client.quotaProjectId = settings.quota_project;
   await client.getRequestHeaders();
   return client;
 }

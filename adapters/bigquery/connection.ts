@@ -1,40 +1,18 @@
-import type { Job, Query, QueryResultsOptions, TableRow } from "@google-cloud/bigquery";
-import { batchReader, networkFailure, type Running, textRow, writingBy } from "../batches.js";
+import type { Job, QueryResultsOptions, TableRow } from "@google-cloud/bigquery";
+import { batchReader, type Running, textRow, writingBy } from "../batches.js";
 import { cancellable } from "../cancel.js";
-import type { Connect, Context, Relation, Session } from "../contract.js";
-import { codeOf, DiffError, driverError, engineError, reasonOf } from "../errors.js";
-import { sql, userSql } from "../sql.js";
-import { charge, overLimit } from "./billing.js";
-import { describeTable, listTables, type Project, sourceOf } from "./catalog.js";
-import { bigquerySettings, LOGIN_REMEDY, openClient } from "./client.js";
+import type { Connect, Context, Session } from "../contract.js";
+import { DiffError } from "../errors.js";
+import { charge } from "./billing.js";
+import { describe, listTables } from "./catalog.js";
+import { bigquerySettings, openClient } from "./client.js";
 import { bigquery as dialect } from "./dialect.js";
+import { translate } from "./failures.js";
+import { dryRun, type Project, submit } from "./jobs.js";
 
 /** The server also ends a page at about 10 MB. */
 const PAGE_ROWS = 50_000;
 
-const ROLES = "The login needs the roles BigQuery Job User on the project and BigQuery Data Viewer on the dataset.";
-const JOB_TAGS = { jobPrefix: "datadiff_", labels: { application: "datadiff" } };
-
-function translate(label: string, cause: unknown): DiffError {
-  const status = Number(codeOf(cause));
-  const reason = (cause as { errors?: { reason?: string }[] }).errors?.[0]?.reason ?? "";
-  if (reason === "bytesBilledLimitExceeded") return overLimit(`${label}: ${reasonOf(cause)}`, cause);
-  if (status === 401) return driverError("LOGIN_REFUSED", label, cause, LOGIN_REMEDY);
-  if (reason === "accessDenied") return driverError("ACCESS_DENIED", label, cause, ROLES);
-  if (/query is too large/i.test(reasonOf(cause))) return engineError("VALUE_TOO_LARGE", label, cause);
-  if (/^(backendError|internalError|rateLimitExceeded)$/.test(reason))
-    return engineError("CONNECTION_LOST", label, cause);
-  if (reason || (status >= 400 && status < 500)) return engineError("QUERY_FAILED", label, cause);
-  return networkFailure(label, cause);
-}
-
-async function submit({ client, settings }: Project, query: string, options: Query): Promise<Job> {
-  const defaultDataset = settings.dataset ? { projectId: settings.project, datasetId: settings.dataset } : undefined;
-  return (await client.createQueryJob({ query, defaultDataset, ...JOB_TAGS, ...options }))[0];
-}
-
-const dryRun = async (project: Project, query: string) =>
-  (await submit(project, query, { dryRun: true })).metadata.statistics;
 const estimate = async (project: Project, query: string) =>
   Number((await dryRun(project, query)).totalBytesProcessed ?? 0);
 
@@ -46,7 +24,8 @@ function start(project: Project, context: Context, statement: string): Running {
     if (limit !== undefined) charge(context, project.label, await estimate(project, statement), limit);
     if (isCancelled) return;
     // The server's own cap holds for one job, and covers tables whose size a dry run cannot tell.
-    job = submit(project, statement, limit === undefined ? {} : { maximumBytesBilled: String(Math.floor(limit)) });
+    const cap = Math.min(limit ?? Infinity, project.settings.mostBytesPerJob ?? Infinity);
+    job = submit(project, statement, cap === Infinity ? {} : { maximumBytesBilled: String(Math.floor(cap)) });
     let next: QueryResultsOptions | null | undefined = {};
     while (next) {
       const options: QueryResultsOptions = { ...next, autoPaginate: false, skipParsing: true, maxResults: PAGE_ROWS };
@@ -60,13 +39,6 @@ function start(project: Project, context: Context, statement: string): Running {
     await (await job)?.cancel();
   }
   return { batches: batches(), cancel };
-}
-
-async function describe(project: Project, relation: Relation) {
-  if ("path" in relation) return describeTable(project, relation.path);
-  const query = userSql(relation.query);
-  const { schema } = (await dryRun(project, sql`select * from ${query}`.render(dialect))).query;
-  return sourceOf(query, "source", schema.fields);
 }
 
 export const connect: Connect = async (given, context) => {

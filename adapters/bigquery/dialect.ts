@@ -1,4 +1,5 @@
 import { byKind, defineDialect, standard, trimFraction } from "../dialect.js";
+import type { ColumnType } from "../kinds.js";
 import { type Nesting, nestedJson } from "../nested.js";
 import { asIs, comparesBytesToo, hexDigits, separated } from "../spellings.js";
 import { join, name, type Sql, sql, text } from "../sql.js";
@@ -22,7 +23,10 @@ function floatText(value: Sql): Sql {
     when ${value} = 0 then '0' ${join(tries, sql` `)} else ${printed(17)} end`;
 }
 
-const CLOCK = text("%E4Y-%m-%d %H:%M:%E6S");
+const clock = (digits: number) => text(`%E4Y-%m-%d %H:%M:%E${digits}S`);
+
+/** A TIMESTAMP(12) has picoseconds. */
+const isFine = ({ kind, scale = 6 }: ColumnType) => kind === "timestamp" && scale > 6;
 
 /** An interval prints as `-1-2 3 -4:5:6.5`, with one sign for its months and one for its time. */
 const INTERVAL = text("^(-?)(\\d+)-(\\d+) (-?\\d+) (-?)(\\d+):(\\d+):([\\d.]+)$");
@@ -33,10 +37,12 @@ const valueText = byKind<Sql>({
   float: floatText,
   boolean: standard.text,
   text: (value, { native }) => (native.includes("COLLATE") ? sql`collate(${value}, '')` : value),
-  timestamp: (value, { zoned }) =>
+  timestamp: (value, type) =>
     trimFraction(
       standard,
-      zoned ? sql`format_timestamp(${CLOCK}, ${value}, 'UTC')` : sql`format_datetime(${CLOCK}, ${value})`,
+      type.zoned
+        ? sql`format_timestamp(${clock(isFine(type) ? 12 : 6)}, ${value}, 'UTC')`
+        : sql`format_datetime(${clock(6)}, ${value})`,
     ),
   time: (value) => trimFraction(standard, sql`format_time('%H:%M:%E6S', ${value})`),
   interval: (value) => sql`regexp_replace(${asText(value)}, ${INTERVAL}, ${ISO_INTERVAL})`,
@@ -76,7 +82,8 @@ export const bigquery = defineDialect({
     binary: (spelling) => sql`from_hex(${hexDigits(spelling)})`,
     json: (spelling) => sql`parse_json(${text(spelling)})`,
     // A cast takes no length or scale. Text with no zone is read as UTC.
-    default: (spelling, type) => standard.literal(spelling, { ...type, native: type.native.replace(/\(.*/, "") }),
+    default: (spelling, type) =>
+      standard.literal(spelling, isFine(type) ? type : { ...type, native: type.native.replace(/\(.*/, "") }),
   }),
   concat,
   byteLength: (value) => sql`byte_length(${value})`,
@@ -91,7 +98,8 @@ export const bigquery = defineDialect({
     integer: asIs,
     decimal: (value) => sql`cast(floor(${value}) as int64)`,
     date: (value) => sql`unix_date(${value})`,
-    timestamp: (value, { zoned }) => sql`unix_seconds(${zoned ? value : sql`timestamp(${value}, 'UTC')`})`,
+    timestamp: (value, type) =>
+      isFine(type) ? undefined : sql`unix_seconds(${type.zoned ? value : sql`timestamp(${value}, 'UTC')`})`,
   },
   joins: { comparesExactly: comparesBytesToo },
   statistics: { double: (value) => sql`cast(${value} as float64)` },

@@ -23,6 +23,13 @@ const scalarType = typeReader({
 function elementType({ type = "", precision, scale = "0", maxLength, collation, ...field }: TableField): ColumnType {
   const base = CURRENT_NAMES[type] ?? type;
   if (base === "RANGE") return { kind: "other", native: `RANGE<${field.rangeElementType?.type}>` };
+  if (base === "TIMESTAMP" && Number(field.timestampPrecision) > 6) {
+    return {
+      ...scalarType(base),
+      native: `TIMESTAMP(${field.timestampPrecision})`,
+      scale: Number(field.timestampPrecision),
+    };
+  }
   if (base === "STRUCT") {
     const fields = (field.fields ?? []).map(columnOf);
     const members = fields.map(({ name, type }) => `${name} ${type.native}`);

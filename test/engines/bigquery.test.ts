@@ -196,11 +196,105 @@ describe("comparisons", () => {
     await expect(diff({ sources: [table("orders"), table("copy")] })).rejects.toMatchObject({ code });
   });
 
+  test.each(["jobBackendError", "jobInternalError", "jobRateLimitExceeded", "tableUnavailable"])(
+    "a job that fails with %s is started again",
+    async (reason) => {
+      front().state.jobFailures = [reason];
+      const result = await diff({ sources: [local.table("orders"), table("copy")], where: "id < 10" });
+      expect([result.rows.changed, front().state.jobFailures]).toEqual([1, []]);
+    },
+  );
+
+  test.each(["quotaExceeded", "resourcesExceeded"])("a job that fails with %s is not", async (reason) => {
+    front().state.jobFailures = [reason];
+    await expect(diff({ sources: [local.table("orders"), table("copy")] })).rejects.toMatchObject({
+      code: "QUERY_FAILED",
+    });
+  });
+
+  test("a connection's own limit goes with each job, unless the run's is lower", async () => {
+    const sources = [table("orders", "access_token=a-token&maximum_bytes_billed=2000000"), local.table("orders")];
+    await diff({ sources, where: "id < 10" });
+    await diff({ sources, where: "id < 10", maxBytesBilled: "1MB" });
+    expect([...new Set([...front().jobs.values()].map((job) => job.maximumBytesBilled))]).toEqual([
+      "2000000",
+      "1048576",
+    ]);
+  });
+
   test("doctor finds no fault, and scans nothing", async () => {
     const { checks } = await withRuntime(parseRunOptions({}), {}, (runtime) => diagnose(runtime, parseUri(uri())));
     expect(checks.filter(({ status }) => status === "failed")).toEqual([]);
     expect(checks.filter(({ status }) => status === "ok").length).toBeGreaterThan(20);
     expect([...front().jobs.values()].flatMap(({ scans }) => scans)).toEqual([]);
+  });
+});
+
+describe("what could hide a difference", () => {
+  const ONE = "select 1 as id, 'a' as note, struct('b' as city) as address";
+  const TAGS = { policyTags: { names: ["projects/acme-1/locations/us/taxonomies/1/policyTags/2"] } };
+  const create = (name: string, traits = {}, select = ONE) =>
+    front().createTable(`acme-1.guards.${name}`, select, traits);
+  const against = (left: object, right = "plain", options = {}) =>
+    diff({ sources: [{ database: uri(), ...left }, table(`guards.${right}`)], key: ["id"], ...options });
+  const reading = (...names: string[]) => ({ reads: names.map((name) => `acme-1.guards.${name}`) });
+
+  beforeAll(async () => {
+    front().state.refusal = undefined;
+    await create("plain");
+    await create("tagged", {
+      listsPolicies: true,
+      declared: { note: TAGS, address: { fields: [{ name: "city", type: "STRING", ...TAGS }] } },
+    });
+    await create("filtered", { hasRowPolicy: true, listsPolicies: true });
+    await create("unlisted", { hasRowPolicy: true });
+    await create("hidden", { isHidden: true });
+    await create("over_plain", reading("plain"));
+    await create("over_both", reading("tagged", "filtered"));
+    await create("authorised", reading("hidden"));
+  });
+
+  const MASKED = /^masking: .* may mask note, address of acme-1.guards.tagged/;
+  const FILTERED = /^row_security: Row-level security applies to acme-1.guards.filtered/;
+
+  test.each([
+    [{ table: "guards.over_plain" }, []],
+    [{ table: "guards.tagged" }, [MASKED]],
+    [{ table: "guards.filtered" }, [FILTERED]],
+    [{ table: "guards.over_both" }, [MASKED, FILTERED]],
+    [{ query: "select * from `acme-1.guards.over_both`" }, [MASKED, FILTERED]],
+    [{ table: "guards.unlisted" }, [/^row_security: This login cannot tell.*rowAccessPolicies.list/]],
+    [{ table: "guards.authorised" }, [/^masking: This login cannot tell.*guards.hidden/]],
+  ])("the gaps of %j", async (source, expected) => {
+    const { result, gaps } = await against(source);
+    expect(result).toBe("same");
+    expect(gaps.map(({ kind, detail }) => `${kind}: ${detail}`)).toEqual(
+      expected.map((gap) => expect.stringMatching(gap)),
+    );
+  });
+
+  test.each([false, true])(
+    "a view has the columns of today, with a required partition filter: %s",
+    async (needsFilter) => {
+      await create("base", { needsFilter });
+      const stale = { ...reading("base"), storedAs: "select 1 as id" };
+      await create("old", stale, "select 1 as id, 'a' as added");
+      await create("new", stale, "select 1 as id, 'b' as added");
+      expect((await against({ table: "guards.old" }, "new", { where: "id > 0" })).changed_columns).toEqual({
+        added: 1,
+      });
+    },
+  );
+
+  test.each(["hashdiff", "joindiff"])("%s finds a picosecond", async (algorithm) => {
+    const declared = { fine: { type: "TIMESTAMP", timestampPrecision: "12" } };
+    for (const last of [1, 2])
+      await create(`pico${last}`, { declared }, `select 1 as id, '2024-01-02 03:04:05.12345678901${last}' as fine`);
+    const { differences } = await against({ table: "guards.pico1" }, "pico2", { algorithm });
+    expect(differences[0].values).toEqual({
+      left: { fine: "2024-01-02T03:04:05.123456789011Z" },
+      right: { fine: "2024-01-02T03:04:05.123456789012Z" },
+    });
   });
 });
 
@@ -226,7 +320,13 @@ describe("credentials", () => {
     ]);
   });
 
-  test("a key file", async () => {
+  test.each([
+    ["a file", (key: string) => `keyfile=${folder.write("key.json", key)}`],
+    [
+      "base64, with its line breaks escaped",
+      (key: string) => `keyfile_json=${encodeURIComponent(btoa(key.replaceAll("\\n", "\\\\n")))}`,
+    ],
+  ])("a key in %s", async (_, parameter) => {
     const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
     // Outside Google's own universe the SDK signs its tokens itself, and so asks no server for them.
     const key = {
@@ -235,7 +335,7 @@ describe("credentials", () => {
       private_key: privateKey.export({ format: "pem", type: "pkcs8" }),
       universe_domain: "acme.test",
     };
-    const [token] = await tokensOf(`keyfile=${folder.write("key.json", JSON.stringify(key))}`);
+    const [token] = await tokensOf(parameter(JSON.stringify(key)));
     expect(JSON.parse(Buffer.from(token.split(".")[1], "base64url").toString())).toMatchObject({
       iss: "robot@acme.test",
     });
@@ -243,7 +343,13 @@ describe("credentials", () => {
 
   test("impersonation", async () => {
     const parameters = `access_token=mine&impersonate_service_account=robot@acme.test&iam_endpoint=${front().origin}`;
-    expect(await tokensOf(parameters)).toEqual(["mine-as-robot@acme.test"]);
+    expect(await tokensOf(`${parameters}&scopes=drive,bigquery`)).toEqual(["mine-as-robot@acme.test"]);
+    expect(front().state.scopes).toEqual(["drive", "bigquery"]);
+  });
+
+  test("a refresh token", async () => {
+    const parameters = `refresh_token=lasting&client_id=app&client_secret=its-secret&token_uri=${front().origin}/sts`;
+    expect(await tokensOf(parameters)).toEqual(["for-lasting"]);
   });
 
   test("with none, the error says how to log in", async () => {

@@ -38,15 +38,25 @@ export async function startBigQuery() {
   const engine = await startGoogleSql();
   const tables = new Map();
   const jobs = new Map();
-  const state = { tokens: [] as string[], refusal: undefined as ConstructorParameters<typeof Refusal> | undefined };
+  const state = {
+    tokens: [] as string[],
+    jobFailures: [] as string[],
+    scopes: [] as string[],
+    refusal: undefined as ConstructorParameters<typeof Refusal> | undefined,
+  };
 
   /** A table once for each time that a query reads it. */
   const scansOf = (query: string) =>
     [...query.matchAll(/`([\w-]+\.\w+\.[^`]+)`/g)].flatMap(([, name]) => tables.get(name) ?? []);
+  // The reference engine has no picoseconds, so text stands in for them.
+  const withPicoseconds = (query: string) =>
+    query.replaceAll("TIMESTAMP(12)", "STRING").replace(/format_timestamp\('[^']*%E12S', (.*?), 'UTC'\)/g, "$1");
   const run = (query: string, given) =>
-    engine.query(query, [...new Map(given.map((table) => [table.name, table])).values()]).catch((error) => {
-      throw new Refusal(400, "invalidQuery", error.details);
-    });
+    engine
+      .query(withPicoseconds(query), [...new Map(given.map((table) => [table.name, table])).values()])
+      .catch((error) => {
+        throw new Refusal(400, "invalidQuery", error.details);
+      });
 
   async function insert({ jobReference, configuration }) {
     const { query, maximumBytesBilled } = configuration.query;
@@ -58,7 +68,14 @@ export async function startBigQuery() {
         query,
         scans.map((table) => ({ ...table, rows: [] })),
       );
-      const statistics = { totalBytesProcessed: String(bytes), query: { schema: schemaOf(columns) } };
+      const read = scans.flatMap((table) => table.reads?.map((name) => tables.get(name)) ?? table);
+      if (read.some((table) => table.needsFilter) && !/\bwhere\b/.test(query))
+        throw new Refusal(400, "invalidQuery", "Cannot query over table without a filter");
+      const referencedTables = read
+        .map(({ name }) => name.split("."))
+        .map(([projectId, datasetId, tableId]) => ({ projectId, datasetId, tableId }));
+      const totalBytesProcessed = read.some((table) => table.hasRowPolicy) ? undefined : String(bytes);
+      const statistics = { totalBytesProcessed, query: { schema: schemaOf(columns), referencedTables } };
       return { jobReference: reference, status: { state: "DONE" }, statistics };
     }
     const result = () => run(query, scans);
@@ -72,6 +89,8 @@ export async function startBigQuery() {
     if (job.isCancelled) throw new Refusal(499, "stopped", "Job execution was cancelled: User requested cancellation");
     if (job.query.includes(ENDLESS)) return delay(50, { jobComplete: false });
     if (job.polls++ === 0) return { jobComplete: false };
+    const failure = scansOf(job.query).length > 0 && state.jobFailures.shift();
+    if (failure) throw new Refusal(400, failure, "The job failed.");
     job.done ??= job.result();
     const { columns, rows } = await job.done;
     const start = Number(searchParams.get("pageToken") ?? 0);
@@ -82,7 +101,7 @@ export async function startBigQuery() {
     return { jobComplete: true, schema: schemaOf(columns), rows: page.length > 0 ? page : undefined, pageToken };
   }
 
-  function catalog(project: string, [dataset, , table]: string[], { searchParams }: URL) {
+  function catalog(project: string, [dataset, , table, policies]: string[], { searchParams }: URL) {
     const paths = [...tables.keys()].map((name) => name.split(".")).filter((path) => path[0] === project);
     if (!dataset)
       return {
@@ -90,7 +109,10 @@ export async function startBigQuery() {
       };
     const ids = paths.filter((path) => path[1] === dataset).map((path) => path[2]);
     if (ids.length === 0 || (table && !ids.includes(table))) throw new Refusal(404, "notFound", "Not found");
-    if (table) return tables.get(`${project}.${dataset}.${table}`).metadata;
+    const found = tables.get(`${project}.${dataset}.${table}`);
+    if (found?.isHidden || (policies && !found.listsPolicies)) throw new Refusal(403, "accessDenied", "Access Denied");
+    if (policies) return found.hasRowPolicy ? { rowAccessPolicies: [{ filterPredicate: "true" }] } : {};
+    if (table) return found.metadata;
     const start = Number(searchParams.get("pageToken") ?? 0);
     const page = ids.slice(start, start + 10).map((tableId) => ({ tableReference: { tableId } }));
     return { tables: page, nextPageToken: start + 10 < ids.length ? String(start + 10) : undefined };
@@ -99,9 +121,11 @@ export async function startBigQuery() {
   function route({ url, request, body }: Exchange) {
     const bearer = request.headers.authorization?.replace("Bearer ", "") ?? "";
     if (url.pathname === "/sts") {
-      return { access_token: `for-${new URLSearchParams(body).get("subject_token")}`, expires_in: 3600 };
+      const form = new URLSearchParams(body);
+      return { access_token: `for-${form.get("subject_token") ?? form.get("refresh_token")}`, expires_in: 3600 };
     }
     const [, account] = /serviceAccounts\/(.+):generateAccessToken/.exec(url.pathname) ?? [];
+    if (account) state.scopes = body.scope;
     if (account) return { accessToken: `${bearer}-as-${account}`, expireTime: "2999-01-01T00:00:00Z" };
     state.tokens.push(bearer);
     if (state.refusal) throw new Refusal(...state.refusal);
@@ -127,12 +151,23 @@ export async function startBigQuery() {
     origin,
     state,
     jobs,
-    /** `declared` adds to the schema's fields, by name, what a query's result does not tell. */
-    async createTable(name: string, select: string, { declared = {}, key = undefined as string[] | undefined } = {}) {
+    /** `declared` adds to the schema's fields, by name, what a query's result does not tell. A view `reads` tables. */
+    async createTable(
+      name: string,
+      select: string,
+      { declared = {}, key = undefined as string[] | undefined, ...traits } = {},
+    ) {
       const { columns, rows } = await engine.query(select);
       const tableConstraints = key && { primaryKey: { columns: key } };
       const metadata = { schema: schemaOf(columns, declared), numRows: String(rows.length), tableConstraints };
-      tables.set(name, { name, columns, rows, metadata });
+      const stored = traits.storedAs && { schema: schemaOf((await engine.query(traits.storedAs)).columns) };
+      tables.set(name, {
+        name,
+        columns,
+        rows,
+        ...traits,
+        metadata: { ...metadata, type: traits.reads ? "VIEW" : "TABLE", ...stored },
+      });
     },
     async stop() {
       await stop();
