@@ -74,6 +74,8 @@ export interface Syntax extends Quoting {
   readonly prefix?: (value: Sql, length: number) => Sql;
   /** The most values that IN takes, where the engine has a limit. */
   readonly longestList?: number;
+  /** For WHERE: the value is one of these integers. Nothing, for a list that IN can take. */
+  readonly inManyIntegers?: (value: Sql, integers: readonly (string | bigint)[]) => Sql | undefined;
 }
 
 /** Keeps equal rows on the server. Without it, every row is fetched. */

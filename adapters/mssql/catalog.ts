@@ -7,6 +7,7 @@ import type { Column } from "../kinds.js";
 import { listNames, matchName } from "../names.js";
 import { join, name, type Sql, sql, text } from "../sql.js";
 import { columnType, type MaskedType, mssql } from "./dialect.js";
+import { queryPolicies, tablePolicies } from "./policies.js";
 
 /** Database, schema, name and id of each table and view in a schema of that name. */
 async function tables({ ask }: CatalogReader, scope: readonly string[]): Promise<Row[]> {
@@ -89,6 +90,7 @@ async function describeTable(reader: CatalogReader, { path, facts }: FoundTable)
     keys: keysFrom(indexed).filter(({ enforced }) => enforced),
     seekable: indexed.filter((row) => row[4] === "1").map((row) => String(row[3])),
     estimatedRows: Number(sizes[0]?.[0]) || undefined,
+    gaps: await tablePolicies(reader.ask, path),
   };
 }
 
@@ -96,5 +98,8 @@ export const catalog = defineCatalog({
   pathLength: 3,
   tables,
   describeTable,
-  describeQuery: async (reader, from) => ({ columns: await columnsOf(reader, from) }),
+  describeQuery: async (reader, from, query) => ({
+    columns: await columnsOf(reader, from),
+    gaps: await queryPolicies(reader.ask, query),
+  }),
 });

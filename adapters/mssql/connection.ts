@@ -1,12 +1,14 @@
 import type { EventEmitter } from "node:events";
 import { pushedRows } from "../batches.js";
-import type { Connect } from "../contract.js";
+import { patientTimeoutMs } from "../cancel.js";
+import type { Connect, Context } from "../contract.js";
 import { type Client, connectDedicated, type DedicatedServer } from "../dedicated.js";
 import { classifier, codeOf, type DiffError, driverError, engineError, isTlsError } from "../errors.js";
 import { loadDriver } from "../optional.js";
 import { readChoice, readSettingFile, readSettings, type SettingsOf, URI_SETTINGS } from "../settings.js";
 import { catalog } from "./catalog.js";
 import { mssql as dialect } from "./dialect.js";
+import { authentication, LOGIN_SETTINGS, waitsForPerson } from "./login.js";
 
 type Request = EventEmitter & { pause(): void; resume(): void; cancel(): void };
 
@@ -22,27 +24,20 @@ interface Tedious {
 }
 
 const TLS = ["encrypt", "trust_server_certificate", "ca"] as const;
-const KNOWN = [...URI_SETTINGS, "schema", "instance", "domain", "access_token", ...TLS, "application_intent"] as const;
+const KNOWN = [...URI_SETTINGS, "schema", "instance", ...LOGIN_SETTINGS, ...TLS, "application_intent"] as const;
 
 type Settings = SettingsOf<typeof KNOWN>;
 
 const YES = ["true", "yes", "1", "mandatory"];
 const NO = ["false", "no", "0", "optional"];
 
-function authentication({ user: userName, password, domain, access_token: token }: Settings) {
-  if (token) return { type: "azure-active-directory-access-token", options: { token } };
-  return domain
-    ? { type: "ntlm", options: { userName, password, domain } }
-    : { type: "default", options: { userName, password } };
-}
-
-function driverConfig(settings: Settings, connectTimeout: number): object {
+async function driverConfig(settings: Settings, context: Context): Promise<object> {
   const { host = "localhost", port = 1433, instance, database, application_intent: intent = "ReadWrite" } = settings;
   const encrypt = readChoice("encrypt", settings.encrypt ?? "yes", [...YES, ...NO, "strict"]);
   const trust = readChoice("trust_server_certificate", settings.trust_server_certificate ?? "no", [...YES, ...NO]);
   return {
     server: host,
-    authentication: authentication(settings),
+    authentication: await authentication(settings),
     options: {
       ...(instance ? { instanceName: instance } : { port: Number(port) }),
       database,
@@ -51,7 +46,7 @@ function driverConfig(settings: Settings, connectTimeout: number): object {
       trustServerCertificate: YES.includes(trust),
       cryptoCredentialsDetails: { ca: readSettingFile("ca", settings.ca) },
       readOnlyIntent: readChoice("application_intent", intent, ["ReadOnly", "ReadWrite"]) === "ReadOnly",
-      connectTimeout,
+      connectTimeout: waitsForPerson(settings) ? patientTimeoutMs(context) : context.connectTimeoutMs,
       requestTimeout: 0,
     },
   };
@@ -61,6 +56,16 @@ const firstOf = (error: unknown): unknown => (error instanceof AggregateError ? 
 
 function loginError(label: string, error: unknown): DiffError {
   const cause = firstOf(error);
+  if (codeOf(cause) === "EFEDAUTH") {
+    // The second error is Microsoft Entra's own.
+    const reason = (error as Partial<AggregateError>).errors?.[1] ?? cause;
+    return driverError(
+      "LOGIN_REFUSED",
+      label,
+      reason,
+      "Check the Microsoft Entra login: its tenant, client and secret.",
+    );
+  }
   if (codeOf(cause) === "ELOGIN") return engineError("LOGIN_REFUSED", label, cause);
   if (!isTlsError(cause)) return engineError("CONNECT_FAILED", label, cause);
   const remedy = "Name the CA certificate with ?ca=PATH, or accept any with ?trust_server_certificate=yes.";
@@ -103,7 +108,7 @@ export const connect: Connect = async (given, context) => {
   const settings = readSettings(given, KNOWN);
   const { host = "localhost", port = 1433, instance, database, schema } = settings;
   const label = `mssql at ${host}${instance ? `\\${instance}` : `:${port}`}${database ? `/${database}` : ""}`;
-  const config = driverConfig(settings, context.connectTimeoutMs);
+  const config = await driverConfig(settings, context);
   const tedious = loadDriver<Tedious>("SQL Server", "tedious");
   const server: DedicatedServer = {
     engine: "mssql",

@@ -129,6 +129,9 @@ function limit(query: Sql, rows: number): Sql {
   return sql`${query}${/\border by\b/.test(code) ? sql`` : anyOrder} offset 0 rows fetch next ${rows} rows only`;
 }
 
+/** Each value of a list is an expression to plan, however the list is cut. Far more than this give error 8623 or 8632. */
+const MOST_LISTED = 5000;
+
 export const mssql = defineDialect({
   text: unmaskedText,
   // Every collation ignores trailing spaces, and bytes are compared as if padded with zeros.
@@ -146,6 +149,10 @@ export const mssql = defineDialect({
   addSeconds: (value, seconds) => sql`dateadd(second, ${seconds}, ${value})`,
   limit,
   longestList: 1000,
+  inManyIntegers: (value, integers) =>
+    integers.length > MOST_LISTED
+      ? sql`${value} in (select cast(value as bigint) from string_split(${wide(text(integers.join()))}, ','))`
+      : undefined,
   checksums: {
     md5Hex: (value) => sql`lower(convert(varchar(32), hashbytes('MD5', ${utf8(value)}), 2))`,
     hexToInt: (hex, digits) =>

@@ -107,6 +107,24 @@ describe("the driver of Oracle", () => {
     expect(request).toContain("SERVICE_NAME=SHOP");
   });
 
+  test("thick mode with no client library says how to get one", async () => {
+    const run = inSessions(`oracle://ada:secret@${LOOPBACK}:1/SHOP?lib_dir=/no/such/folder`, []);
+    await expect(run).rejects.toMatchObject({ code: "MISSING_DRIVER", problem: expect.stringContaining("DPI-1047") });
+  });
+
+  test("thick mode starts the client library first, and a server that needs it says so", async () => {
+    const start = vi.spyOn(driver, "initOracleClient").mockReturnValue(undefined);
+    const refusal = Object.assign(new Error("NJS-533: native encryption"), { code: "NJS-533" });
+    const logIn = vi.spyOn(driver, "getConnection").mockRejectedValue(refusal);
+    await expect(inSessions(`oracle://ada:secret@${LOOPBACK}/SHOP`, [])).rejects.toMatchObject({
+      remedy: expect.stringContaining("thick=true"),
+    });
+    expect(start).not.toHaveBeenCalled();
+    await inSessions(`oracle://${LOOPBACK}/SHOP?thick=true&config_dir=/etc/oracle`, []).catch(() => {});
+    expect(start).toHaveBeenCalledExactlyOnceWith({ configDir: "/etc/oracle" });
+    expect(logIn).toHaveBeenLastCalledWith(expect.objectContaining({ externalAuth: true }));
+  });
+
   // Past the login, the protocol is too much to script, so the driver's connection is a mock with its real type objects.
   test("sessions are read-only, and results are read in batches", async () => {
     const statements: string[] = [];

@@ -34,12 +34,16 @@ export function isListed(plan: Plan, column: PlannedColumn, side: number, values
   const type = at(column.types, side);
   const literal = (value: string) =>
     type.kind === "integer" ? keyword(value) : type.kind === "text" ? text(value) : dialect.literal(value, type);
-  const literals = values.filter((value) => value !== null).map(literal);
+  const present = values.filter((value) => value !== null);
+  const literals = present.map(literal);
+  const whole = type.kind === "integer" && dialect.inManyIntegers?.(columnName(column, side), present);
   const size = dialect.longestList ?? Number.MAX_SAFE_INTEGER;
-  const lists = Array.from(
-    { length: Math.ceil(literals.length / size) },
-    (_, index) => sql`${columnName(column, side)} in (${join(literals.slice(index * size, (index + 1) * size))})`,
-  );
+  const lists = whole
+    ? [whole]
+    : Array.from(
+        { length: Math.ceil(literals.length / size) },
+        (_, index) => sql`${columnName(column, side)} in (${join(literals.slice(index * size, (index + 1) * size))})`,
+      );
   return anyOf(values.includes(null) ? [...lists, sql`${columnName(column, side)} is null`] : lists);
 }
 

@@ -63,10 +63,14 @@ function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
       return anyOf(spans.map((span) => allOf(inSpan(axis, span, side))));
   }
   const bucket = bucketOf(space, grid, side);
-  const size = at(plan.sides, side).dialect.longestList ?? Number.MAX_SAFE_INTEGER;
-  const lists = Array.from({ length: Math.ceil(numbers.length / size) }, (_, index) => {
-    return sql`${bucket} in (${keyword(numbers.slice(index * size, (index + 1) * size).join(", "))})`;
-  });
+  const { dialect } = at(plan.sides, side);
+  const size = dialect.longestList ?? Number.MAX_SAFE_INTEGER;
+  const whole = dialect.inManyIntegers?.(bucket, numbers);
+  const lists = whole
+    ? [whole]
+    : Array.from({ length: Math.ceil(numbers.length / size) }, (_, index) => {
+        return sql`${bucket} in (${keyword(numbers.slice(index * size, (index + 1) * size).join(", "))})`;
+      });
   const listed = anyOf(numbers.length < ids.length ? [...lists, sql`${bucket} is null`] : lists);
   const { bounds } = grid;
   if (!bounds || numbers.length > MOST_RANGES) return listed;

@@ -30,6 +30,10 @@ const ENGINES = {
     answers: [
       [["SHOP", "SALES", "ORDERS", "BASE TABLE", "9"]],
       ["a", "b"].map((column) => [column, "DATE", "COLUMN", "N", null, "Y"]),
+      [["create or replace TABLE ORDERS (A DATE, B DATE);"]],
+      [["A"]],
+      [[null, "APPLY MASKING POLICY", "ACCOUNT", "ACME", "ROLE", "GOVERNOR"]],
+      [["1"]],
     ],
     describe: (ask, relation) =>
       snowflakeCatalog.describe({ label: "", database: "SHOP", schema: "PUBLIC", ask }, relation),
@@ -70,6 +74,9 @@ const ENGINES = {
       ],
       [["9"]],
       [["id", "int", "0", null]],
+      [["open"]],
+      [],
+      [["1"]],
     ],
     describe: (ask, relation) => mssqlCatalog.describe({ label: "", ask }, relation),
     enforced: true,

@@ -40,6 +40,14 @@ describe("SQL Server", () => {
     expect(mssql.mssql.comparesExactly(id.type)).toBe(false);
   });
 
+  test("a long list of numbers is one text, however many it holds", () => {
+    const numbers = Array.from({ length: 70_000 }, (_, index) => BigInt(index - 5));
+    expect(mssql.mssql.inManyIntegers(v, numbers.slice(0, 5000))).toBeUndefined();
+    expect(mssql.mssql.inManyIntegers(v, numbers).render(mssql.mssql)).toBe(
+      `v in (select cast(value as bigint) from string_split(cast(N'${numbers}' as nvarchar(max)), ','))`,
+    );
+  });
+
   test("the self-check's text does not pass through a code page", () => {
     expect(textOf({ kind: "text", native: "text" })).not.toContain(" varchar");
   });

@@ -10,6 +10,9 @@ export type Answer =
 export interface Script {
   answer(query: string): Answer;
   refusesLogin: boolean;
+  /** SQL Server asks for a Microsoft Entra token, and keeps those that it gets. */
+  asksForToken?: boolean;
+  tokens?: string[];
   readonly queries: string[];
   logins: number;
   cancels: number;
@@ -55,6 +58,14 @@ const done = (status: number) => bytes([0xfd], le(status, 2), Buffer.alloc(10));
 const tdsError = (code, message: string) =>
   bytes(token(0xaa, bytes(le(code, 4), [1, 14], le(message.length, 2), wide(message), [0, 0], le(1, 4))), done(2));
 
+/** It names the token service and the resource. */
+function tokenRequest(): Buffer {
+  const [service, resource] = [wide("https://login.test/acme"), wide("https://database.test/")];
+  const places = bytes([1], le(service.length, 4), le(22, 4), [2], le(resource.length, 4), le(22 + service.length, 4));
+  const body = bytes(le(2, 4), places, service, resource);
+  return bytes([0xee], le(body.length, 4), body);
+}
+
 function tdsRows(rows: (string | null)[][]): Buffer {
   const width = rows[0]?.length ?? 1;
   const nvarchar = bytes(le(0, 4), le(1, 2), [0xe7], le(8000, 2), [0x09, 0x04, 0xd0, 0x00, 0x34, 0]);
@@ -75,9 +86,12 @@ export const startTds = () =>
     let message = Buffer.alloc(0);
     function reply(type: number) {
       if (type === 0x12) return send(bytes([1], be(6, 2), be(1, 2), [0xff, 2]));
-      if (type === 0x10) {
+      if (type === 0x10 && script.asksForToken) return send(tokenRequest());
+      if (type === 0x08) script.tokens?.push(message.toString("utf16le", 8));
+      if (type === 0x10 || type === 0x08) {
         script.logins += 1;
-        const accepted = bytes(token(0xad, bytes([1, 0x74, 0, 0, 4, 0, 16, 0, 0, 0])), done(0));
+        const features = type === 0x08 ? bytes([0xae, 2], le(0, 4), [0xff]) : [];
+        const accepted = bytes(token(0xad, bytes([1, 0x74, 0, 0, 4, 0, 16, 0, 0, 0])), features, done(0));
         return send(script.refusesLogin ? tdsError(18456, "Login failed for user.") : accepted);
       }
       if (type === 0x06) {

@@ -51,6 +51,15 @@ select c.name, type_name(c.user_type_id), cast(c.is_sparse as int),
   from [Shop].sys.columns c
   left join [Shop].sys.masked_columns m on m.object_id = c.object_id and m.column_id = c.column_id
   where c.object_id = 7 order by c.column_id
+select has_perms_by_name(N'[Shop]', 'DATABASE', 'VIEW DEFINITION')
+select s.name, o.name, rtrim(o.type), m.definition, y.base_object_name,
+  (select count(*) from [Shop].[sys].security_predicates p
+  join [Shop].[sys].security_policies q on q.object_id = p.object_id
+  where p.target_object_id = o.object_id and p.predicate_type = 0 and q.is_enabled = 1)
+  from [Shop].[sys].objects o join [Shop].[sys].schemas s on s.schema_id = o.schema_id
+  left join [Shop].[sys].sql_modules m on m.object_id = o.object_id
+  left join [Shop].[sys].synonyms y on y.object_id = o.object_id
+  where o.name = N'Orders' and s.name = N'Sales'
 
 -- Each type: its text, its position if it has one, and a literal if the self-check uses one.
 
