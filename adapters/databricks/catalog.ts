@@ -1,6 +1,7 @@
 import { columnsFrom, defineCatalog, unenforcedKey } from "../catalog.js";
 import { at, hasCode } from "../errors.js";
 import { name, sql } from "../sql.js";
+import { policyGaps } from "./policies.js";
 import { columnType } from "./types.js";
 
 // SHOW and DESCRIBE work in every catalog. Only Unity Catalog has an information_schema.
@@ -16,8 +17,9 @@ export const catalog = defineCatalog({
   },
   describeQuery: async ({ ask }, from) => ({
     columns: columnsFrom(await ask(sql`describe query select * from ${from}`), columnType),
+    gaps: await policyGaps(ask, from, "the query"),
   }),
-  async describeTable({ ask }, { from }) {
+  async describeTable({ ask }, { from, path }) {
     // The columns come first. Headings, which have no type, start the sections on partitions, storage and constraints.
     const lines = await ask(sql`describe table extended ${from}`);
     const end = lines.findIndex(([, native]) => !native);
@@ -30,6 +32,7 @@ export const catalog = defineCatalog({
       columns,
       keys: key.every((part) => columns.some((column) => column.name === part)) ? unenforcedKey(key) : [],
       estimatedRows: Number(/(\d+) rows/.exec(statistics ?? "")?.[1]) || undefined,
+      gaps: await policyGaps(ask, from, path.join("."), facts),
     };
   },
 });

@@ -2,9 +2,10 @@ import type { Agent } from "node:https";
 import { networkFailure, type Running, textRow } from "../batches.js";
 import { withinCancelTimeout } from "../cancel.js";
 import type { ConnectionSettings } from "../contract.js";
-import { classifier, type DiffError, engineError } from "../errors.js";
+import { classifier, DiffError, engineError } from "../errors.js";
 import { loadDriver } from "../optional.js";
 import { badSetting, readSettingFile, readSettings } from "../settings.js";
+import { LOGIN_SETTINGS, loginOptions } from "./login.js";
 
 interface Operation {
   fetchChunk(options: object): Promise<Record<string, unknown>[]>;
@@ -27,8 +28,8 @@ interface Client {
 }
 
 const KNOWN = [
-  ...["server_hostname", "host", "port", "http_path", "access_token", "token", "password"],
-  ...["client_id", "client_secret", "catalog", "database", "schema", "cert"],
+  ...["server_hostname", "host", "port", "http_path", "catalog", "database", "schema", "cert"],
+  ...LOGIN_SETTINGS,
 ] as const;
 
 const BATCH_ROWS = 10_000;
@@ -39,23 +40,26 @@ const lacking = (what: string) => badSetting(`A databricks connection needs ${wh
 
 export async function createClient(given: ConnectionSettings) {
   const settings = readSettings(given, KNOWN);
-  const { http_path: path, client_id, client_secret, schema } = settings;
+  const { http_path: path, schema } = settings;
   const host = (settings.server_hostname ?? settings.host)?.replace(/^https:\/\/|\/$/g, "");
-  const token = settings.access_token ?? settings.token ?? settings.password ?? process.env.DATABRICKS_TOKEN;
   if (!host) throw lacking("a server_hostname");
   if (!path) throw lacking("an http_path");
-  if (!token && !client_secret) throw lacking("an access_token, or a client_id and a client_secret");
+  const [label, port, ca] = [
+    `databricks at ${host}`,
+    Number(settings.port ?? 443),
+    readSettingFile("cert", settings.cert),
+  ];
+  const login = loginOptions(settings, { label, host, port, ca });
+  if (!login) throw lacking("an access_token, or a client_id and a client_secret");
 
   const { DBSQLClient } = loadDriver<{ DBSQLClient: new (options: object) => Client }>("Databricks", "@databricks/sql");
   const client = new DBSQLClient({ logger: { log() {} } });
   await client.connect({
     host,
     path,
-    port: Number(settings.port ?? 443),
-    ...(client_secret
-      ? { authType: "databricks-oauth", oauthClientId: client_id, oauthClientSecret: client_secret }
-      : { token }),
-    customCaCert: readSettingFile("cert", settings.cert),
+    port,
+    ...login,
+    customCaCert: ca,
     userAgentEntry: "datadiff",
     telemetryEnabled: false,
     preserveBigNumericPrecision: true,
@@ -66,7 +70,7 @@ export async function createClient(given: ConnectionSettings) {
     agent.destroy();
   }
   const catalog = settings.catalog ?? settings.database;
-  return { label: `databricks at ${host}`, catalog, schema, openSession: () => client.openSession(), close };
+  return { label, catalog, schema, openSession: () => client.openSession(), close };
 }
 
 export function start(session: DriverSession, query: string): Running {
@@ -102,6 +106,7 @@ interface DriverError extends Error {
 }
 
 export function translate(label: string, cause: unknown): DiffError {
+  if (cause instanceof DiffError) return cause;
   const error = cause as DriverError;
   const { name, message, statusCode = 0, response } = error;
   if ([401, 403].includes(statusCode) || name === "OPError") return engineError("LOGIN_REFUSED", label, message);
