@@ -116,7 +116,7 @@ export const BUILT_IN: readonly Adapter[] = [
     title: "MotherDuck",
     uri: "motherduck://DATABASE?token=TOKEN",
     tested: "not run",
-    testedOn: "DuckDB's SQL; attaching is untried",
+    testedOn: "cannot connect until MotherDuck supports DuckDB 2.0",
     load: async () => (await import("./duckdb/connection.js")).connectMotherDuck,
   },
   {

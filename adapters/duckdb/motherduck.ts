@@ -26,15 +26,18 @@ export function remoteOf(filepath: string, givenToken: string | undefined): Remo
   return { name: name || "my_db", token };
 }
 
-const supported = () =>
-  `MotherDuck must support DuckDB ${version()}: see https://motherduck.com/docs/troubleshooting/version-lifecycle-schedules/`;
+const WAY_ROUND = `MotherDuck supports new releases of DuckDB late. Export the table with one that it supports, such as 1.5, and compare the file:
+  duckdb md:DATABASE -c "copy TABLE to 'TABLE.parquet'"`;
+
+const unsupported = (name: string, reason: string) =>
+  new DiffError("UNSUPPORTED", {
+    problem: `motherduck ${name}: its extension cannot be used with DuckDB ${version()}, which datadiff has: ${reason}`,
+    remedy: WAY_ROUND,
+  });
 
 // This is the one extension that is ever downloaded.
 async function attach(channel: Channel, { name, token }: Remote, signal: AbortSignal): Promise<string> {
-  const failed = (code: "MISSING_DRIVER" | "CONNECT_FAILED", remedy: string) => (error: Error) => {
-    const reason = reasonOf(error.cause ?? error).replaceAll(token || "***", "***");
-    throw new DiffError(code, { problem: `motherduck ${name}: ${reason}`, remedy });
-  };
+  const reasonIn = (error: Error) => reasonOf(error.cause ?? error).replaceAll(token || "***", "***");
   // Without one, the extension would open a browser and wait.
   if (!token) {
     throw new DiffError("LOGIN_REFUSED", {
@@ -42,12 +45,17 @@ async function attach(channel: Channel, { name, token }: Remote, signal: AbortSi
       remedy: "Set MOTHERDUCK_TOKEN, or write duckdb:md:DATABASE?motherduck_token=TOKEN.",
     });
   }
-  await channel
-    .read(sql`install motherduck; load motherduck`, signal)
-    .catch(failed("MISSING_DRIVER", `DuckDB's extension repository must be reachable, and ${supported()}`));
+  await channel.read(sql`install motherduck; load motherduck`, signal).catch((error) => {
+    throw unsupported(name, reasonIn(error));
+  });
   await channel
     .read(sql`set motherduck_token = ${text(token)}; attach ${text(`md:${name}`)}`, signal)
-    .catch(failed("CONNECT_FAILED", `Check the database's name and the token. ${supported()}`));
+    .catch((error) => {
+      const reason = reasonIn(error);
+      if (/not (yet )?supported/i.test(reason)) throw unsupported(name, reason);
+      const remedy = "Check the database's name and the token.";
+      throw new DiffError("CONNECT_FAILED", { problem: `motherduck ${name}: ${reason}`, remedy });
+    });
   // A share, `_share/NAME/ID`, is attached as NAME.
   const alias = /^_share\/([^/]+)\//.exec(name)?.[1] ?? name;
   const attached = sql`select database_name from duckdb_databases() where lower(database_name) = lower(${text(alias)})`;

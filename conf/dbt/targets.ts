@@ -47,6 +47,8 @@ interface Adapter {
 const DATABASE = ["database", "dbname", "project", "catalog"];
 const isOn = (word: string | undefined) => /^(true|yes|on|1)$/i.test(word ?? "");
 
+const listIn = (value: unknown) => [value ?? []].flat().join(",") || undefined;
+
 const login = ({ get }: Output) => ({
   host: get("host", "server"),
   port: get("port"),
@@ -80,9 +82,21 @@ function postgres(output: Output, { database }: Relation): Settings {
 }
 
 function redshift(output: Output, { database }: Relation): Settings {
-  const method = output.get("method") ?? "database";
-  if (method !== "database") output.refuse(`logs in by ${method}`, "Add a target with a user and a password.");
-  return { ...login(output), ...output.pick("sslmode", "connect_timeout"), database };
+  const { get, pick, fields, refuse } = output;
+  const method = get("method") ?? "database";
+  const common = { ...login(output), ...pick("sslmode", "connect_timeout", "is_serverless"), database };
+  if (method === "database") return common;
+  if (method !== "iam" && method !== "iam_role")
+    refuse(`logs in by ${method}`, "Add a target whose method is database, iam or iam_role.");
+  return {
+    ...common,
+    ...pick("cluster_id", "region", "iam_profile", "access_key_id", "secret_access_key", "autocreate"),
+    iam: "true",
+    user: method === "iam" ? common.user : undefined,
+    password: undefined,
+    db_groups: listIn(fields.db_groups),
+    workgroup: get("serverless_work_group"),
+  };
 }
 
 const mysql = (output: Output) => ({ ...login(output), ...output.pick("unix_socket", "ssl_disabled") });
@@ -99,30 +113,41 @@ function duckdb({ get, file, fields, refuse }: Output, { database }: Relation): 
 
 const catalogOf = (path: string) => parse(path.replace(/^(md|motherduck):|\?.*$/g, "")).name;
 
+/** dbt's default, by which a table over Google Sheets can be read. */
+const BIGQUERY_SCOPES = ["bigquery", "cloud-platform", "drive"].map(
+  (name) => `https://www.googleapis.com/auth/${name}`,
+);
+
 function bigquery({ get, pick, file, fields, refuse }: Output): Settings {
-  if (get("method") === "oauth-secrets" && !get("token")) {
-    refuse("logs in with a refresh token", "Add a target whose method is oauth or service-account.");
+  if (get("method") === "external-oauth-wif") {
+    refuse("logs in by external-oauth-wif", "Add a target whose method is oauth, oauth-secrets or service-account.");
   }
   return {
-    ...pick("location", "impersonate_service_account", "api_endpoint"),
+    ...pick("location", "impersonate_service_account", "api_endpoint", "quota_project", "maximum_bytes_billed"),
+    ...pick("refresh_token", "client_id", "client_secret", "token_uri"),
     project: get(...DATABASE),
     dataset: get("dataset", "schema"),
     billing_project: get("execution_project"),
     keyfile: file(get("keyfile")),
     keyfile_json: typeof fields.keyfile_json === "object" ? JSON.stringify(fields.keyfile_json) : get("keyfile_json"),
     access_token: get("token"),
+    scopes: listIn(fields.scopes ?? BIGQUERY_SCOPES),
   };
 }
 
 const snowflake = ({ get, pick, file }: Output) => ({
-  ...pick("account", "host", "port", "protocol", "user", "password", "database", "warehouse", "role", "token"),
-  ...pick("private_key", "private_key_passphrase", "query_tag", "client_session_keep_alive"),
+  ...pick("host", "port", "protocol", "user", "password", "database", "warehouse", "role", "token"),
+  ...pick("private_key", "private_key_passphrase", "oauth_client_id", "oauth_client_secret"),
+  ...pick("query_tag", "client_session_keep_alive"),
+  // As dbt does, since a host name has no underscores.
+  account: get("account")?.replaceAll("_", "-"),
   private_key_path: file(get("private_key_path")),
   authenticator: get("authenticator"),
 });
 
 const databricks = ({ get, pick }: Output) => ({
   ...pick("host", "port", "http_path", "token", "client_id", "client_secret"),
+  ...pick("azure_client_id", "azure_client_secret", "azure_tenant_id"),
   catalog: get(...DATABASE),
 });
 
@@ -156,12 +181,20 @@ function sqlite({ file, fields, refuse }: Output, { schema = "main" }: Relation)
 }
 
 function sqlserver(output: Output, { database }: Relation): Settings {
-  const method = isOn(output.get("windows_login")) ? "Windows" : (output.get("authentication") ?? "sql");
-  if (method.toLowerCase() !== "sql" && !output.get("access_token")) {
-    output.refuse(`logs in by ${method}`, "Add a target with a user and a password, or with an access_token.");
+  const { get, pick, refuse } = output;
+  const method = isOn(get("windows_login", "trusted_connection")) ? "Windows" : get("authentication");
+  if (/^Windows|Integrated$/i.test(method ?? "") && !get("access_token")) {
+    refuse(`logs in by ${method}`, "Add a target with a user and a password, or with a Microsoft Entra login.");
   }
-  const trust = output.get("trust_cert");
-  return { ...login(output), ...output.pick("encrypt", "access_token"), database, trust_server_certificate: trust };
+  return {
+    ...login(output),
+    ...pick("encrypt", "access_token", "tenant_id"),
+    authentication: get("access_token") ? undefined : method,
+    client_id: get("client_id", "app_id"),
+    client_secret: get("client_secret", "app_secret"),
+    database,
+    trust_server_certificate: get("trust_cert"),
+  };
 }
 
 const oracle = (output: Output) => ({
@@ -169,6 +202,8 @@ const oracle = (output: Output) => ({
   protocol: output.get("protocol"),
   service_name: output.get("service", ...DATABASE),
   dsn: output.get("connection_string", "tns_name"),
+  // dbt-oracle takes its driver's mode from this variable.
+  thick: /^(thick|cx)$/i.test(process.env.ORA_PYTHON_DRIVER_TYPE ?? "") ? "true" : undefined,
 });
 
 const vertica = (output: Output, { database }: Relation) => ({

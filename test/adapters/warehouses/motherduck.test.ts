@@ -8,11 +8,11 @@ import { diff } from "../../../src/index.js";
 beforeEach(() => void vi.stubEnv("MOTHERDUCK_TOKEN", undefined).stubEnv("motherduck_token", undefined));
 afterEach(() => void vi.unstubAllEnvs());
 
-function recording(refuse = /^$/) {
+function recording(refuse = /^$/, reason?: string) {
   const statements: string[] = [];
   async function read(statement) {
     statements.push(statement.render(duckdb));
-    if (refuse.test(statements.at(-1))) throw new Error(`Cannot run ${statements.at(-1)}`);
+    if (refuse.test(statements.at(-1))) throw new Error(reason ?? `Cannot run ${statements.at(-1)}`);
     return [["Shop"]];
   }
   return { statements, database: { channel: async () => ({ read, rows: read, close() {} }) } };
@@ -66,12 +66,20 @@ test("saas_mode is refused, not dropped", () => {
 });
 
 test.each([
-  [/install/, "MISSING_DRIVER"],
-  [/attach/, "CONNECT_FAILED"],
-])("a failure of %s is %s, and hides the token", async (step, code) => {
+  [/install/, "UNSUPPORTED", /DuckDB v\d.*Export the table.*\.parquet/s],
+  [/attach/, "CONNECT_FAILED", /Check the database's name/],
+])("a failure of %s is %s, and hides the token", async (step, code, message) => {
   const error = await attachRemote(recording(step).database, { name: "shop", token: "abc.def" }).catch(
     (thrown) => thrown,
   );
   expect([error.code, error.stack.includes("abc.def")]).toEqual([code, false]);
-  expect(error.remedy).toMatch(/support DuckDB v\d/);
+  expect(error.message).toMatch(message);
+});
+
+test("MotherDuck's own refusal of this DuckDB comes with the way round", async () => {
+  const { database } = recording(/attach/, "Your DuckDB version (v2.0.0) is not yet supported by MotherDuck.");
+  await expect(attachRemote(database, { name: "shop", token: "abc.def" })).rejects.toMatchObject({
+    code: "UNSUPPORTED",
+    remedy: expect.stringContaining("Export the table"),
+  });
 });

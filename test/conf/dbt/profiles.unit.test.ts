@@ -98,6 +98,81 @@ const OUTPUTS: [Record<string, unknown>, Record<string, unknown>, string][] = [
     "s.t",
   ],
   [{ type: "redshift", ...LOGIN, ra3_node: true }, { driver: "redshift", ...SENT, database: "db" }, "s.t"],
+  [
+    { type: "redshift", method: "iam", ...LOGIN, cluster_id: "c", iam_profile: "work", db_groups: ["a", "b"] },
+    {
+      driver: "redshift",
+      ...SENT,
+      password: undefined,
+      database: "db",
+      iam: "true",
+      cluster_id: "c",
+      iam_profile: "work",
+      db_groups: "a,b",
+    },
+    "s.t",
+  ],
+  [
+    { type: "redshift", method: "iam_role", host: "h", user: "u" },
+    { driver: "redshift", host: "h", database: "db", iam: "true" },
+    "s.t",
+  ],
+  [
+    {
+      type: "snowflake",
+      account: "a_b",
+      authenticator: "oauth",
+      token: "r",
+      oauth_client_id: "i",
+      oauth_client_secret: "s",
+    },
+    {
+      driver: "snowflake",
+      account: "a-b",
+      authenticator: "oauth",
+      token: "r",
+      oauth_client_id: "i",
+      oauth_client_secret: "s",
+    },
+    "db.s.t",
+  ],
+  [
+    {
+      type: "bigquery",
+      method: "oauth-secrets",
+      project: "g",
+      refresh_token: "r",
+      scopes: ["x", "y"],
+      maximum_bytes_billed: 9,
+    },
+    { driver: "bigquery", project: "g", refresh_token: "r", scopes: "x,y", maximum_bytes_billed: 9 },
+    "db.s.t",
+  ],
+  [
+    { type: "databricks", host: "h", auth_type: "oauth", azure_client_id: "i", azure_client_secret: "s" },
+    { driver: "databricks", host: "h", azure_client_id: "i", azure_client_secret: "s" },
+    "db.s.t",
+  ],
+  [
+    {
+      type: "sqlserver",
+      server: "h",
+      authentication: "ServicePrincipal",
+      tenant_id: "t",
+      app_id: "i",
+      client_secret: "s",
+    },
+    {
+      driver: "mssql",
+      host: "h",
+      database: "db",
+      authentication: "ServicePrincipal",
+      tenant_id: "t",
+      client_id: "i",
+      client_secret: "s",
+    },
+    "s.t",
+  ],
   [{ type: "mysql", server: "h", username: "u" }, { driver: "mysql", host: "h", user: "u" }, "s.t"],
   [{ type: "mariadb", server: "h" }, { driver: "mariadb", host: "h" }, "s.t"],
   [{ type: "duckdb", path: "db.duckdb" }, { driver: "duckdb", filepath: "/p/db.duckdb" }, "s.t"],
@@ -119,7 +194,13 @@ const OUTPUTS: [Record<string, unknown>, Record<string, unknown>, string][] = [
   ],
   [
     { type: "bigquery", method: "service-account-json", project: "g", execution_project: "e", keyfile_json: { a: 1 } },
-    { driver: "bigquery", project: "g", billing_project: "e", keyfile_json: '{"a":1}' },
+    {
+      driver: "bigquery",
+      project: "g",
+      billing_project: "e",
+      keyfile_json: '{"a":1}',
+      scopes: expect.stringContaining("auth/drive"),
+    },
     "db.s.t",
   ],
   [
@@ -158,7 +239,8 @@ test("every engine has an output", () => {
 
 test.each([
   [{ type: "athena" }, /type "athena"/],
-  [{ type: "redshift", method: "iam" }, /logs in by iam/],
+  [{ type: "redshift", method: "browser_identity_center" }, /logs in by browser_identity_center/],
+  [{ type: "sqlserver", authentication: "ActiveDirectoryIntegrated" }, /logs in by ActiveDirectoryIntegrated/],
   [{ type: "duckdb", path: "dev.duckdb" }, /--prod-target/],
 ])("%j is refused with a reason", (output, message) => {
   expect(() => targetOf("dev", output, "/p").locate(RELATION)).toThrow(message);
