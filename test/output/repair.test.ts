@@ -5,7 +5,7 @@ import { type DiffOptions, diff, diffMany } from "../../src/index.js";
 import type { TestType } from "../diff/values/families.js";
 import { chunks, ID, makeTable, useTypedDatabases } from "../diff/values/tables.js";
 import { TYPES } from "../diff/values/types.js";
-import { ENGINES, type TestDatabase, uniqueName } from "../support/databases.js";
+import { ENGINES, newLogin, type TestDatabase, uniqueName } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 import { isThorough } from "../support/thorough.js";
 
@@ -205,6 +205,18 @@ describe("a repair that cannot be exact is refused, and its file holds no statem
     const sources = [folder.write("one.csv", `id,v\n1,${value}\n`), databases[engine].table(name)];
     await expect(diff({ sources, key: "id", out })).rejects.toThrow(/No exact repair.*"v".*cannot hold .*\(id 1\)/);
     expect(readFileSync(out, "utf8")).toMatch(/^(--.*\n)+$/);
+  });
+
+  test("what a source did not show is not taken for what it lacks", async () => {
+    await postgresql.run(`create table shown (id int primary key, v int); create table copied (like shown including all);
+      insert into shown values (1, 1), (2, 2); insert into copied table shown;
+      create table part_1 as select 1 as id, 1 as v; create table part_2 as select 2 as id;
+      alter table shown enable row level security; create policy odd on shown using (id = 1)`);
+    const copied = postgresql.table("copied");
+    const shown = { database: await newLogin(postgresql, "grant select on shown to LOGIN"), table: "shown" };
+    await expect(scriptFor({ sources: [shown, copied] })).rejects.toThrow("left was not seen whole");
+    const shards = { sources: [postgresql.table("part_*"), postgresql.table("copied*")], mapTable: "part_*=copied" };
+    await expect(diffMany({ ...shards, out: folder.path("shards.sql") })).rejects.toThrow("left was not seen whole");
   });
 
   test("nor can a partial, masked or transformed comparison, or one of other columns", async () => {

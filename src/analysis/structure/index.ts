@@ -80,12 +80,12 @@ class Comparison {
       .map((mismatch) => findingOf(mismatch, first, other));
   }
 
-  /** Sequences that will give a value that is in use. */
+  /** Sequences that will give a value that is in use. An insert fails on that whether or not the column is compared. */
   async behind(member: Member): Promise<StructureFinding[]> {
     const { side, table, structure } = member;
     const nameOf = (column: string) => this.#namer(member)(column) ?? column;
     const isReadable = (column: string) => !table.unreadableColumns?.includes(column);
-    const columns = structure.columns.filter(({ name }) => isReadable(name) && !this.#leftOut.has(nameOf(name)));
+    const columns = structure.columns.filter(({ name }) => isReadable(name));
     return (await collisionsIn(side, table, structure.from, columns)).map(({ column, next, value }) => ({
       kind: "sequence",
       change: "behind",

@@ -9,6 +9,18 @@ const asking =
   (query: Sql) =>
     link.call((session, signal) => session.rows(query, signal));
 
+/** A default such as `'A' || nextval(…)` may repeat a value too, but its column does not tell which numbers were used. */
+function withBuriedSequences(structure: Structure): Structure {
+  const buried = structure.columns
+    .filter((column) => /\bnextval"?\(/i.test(column.default ?? ""))
+    .map(({ name: column }) => ({
+      kind: "sequence" as const,
+      column,
+      detail: `The default of ${column} is computed from a sequence. Check by hand that the sequence is not behind.`,
+    }));
+  return { ...structure, unseen: [...structure.unseen, ...buried] };
+}
+
 /** The structure of a side's table or shard, or a sentence on why it has none to compare. */
 export async function structureOf(side: Side, table: Table): Promise<Structure | string> {
   const { engine, link } = side;
@@ -16,7 +28,7 @@ export async function structureOf(side: Side, table: Table): Promise<Structure |
   if (!link.connection.structure) return `Structure was not compared: it cannot be read from ${engine}.`;
   if (!table.path) return "Structure was not compared: a query declares none.";
   try {
-    return await link.connection.structure(table.path, asking(side));
+    return withBuriedSequences(await link.connection.structure(table.path, asking(side)));
   } catch (error) {
     // A server that only speaks the engine's protocol may lack its catalog.
     if (hasCode(error, "ACCESS_DENIED", "QUERY_FAILED")) return `Structure was not compared: ${error.problem}`;

@@ -3,6 +3,7 @@ import { at } from "../../../adapters/errors.js";
 import { listNames } from "../../../adapters/names.js";
 import type { Repair } from "../../../adapters/repair.js";
 import type { Outcome } from "../../diff/outcome.js";
+import { gapsOf } from "../../model/ledger.js";
 import { differingRows } from "../../model/result.js";
 import { counted } from "../../model/words.js";
 import { visible } from "../report/escape.js";
@@ -36,6 +37,20 @@ async function repairFor({ options, plan, result }: Outcome): Promise<Repair> {
   const [, reason, remedy = ""] = obstacles.find(([applies]) => applies) ?? [];
   if (reason || !side.dialect.repair) throw cannotRepair(reason ?? "", remedy);
   return side.dialect.repair();
+}
+
+/** What a source did not show would be taken for what it lacks, and be deleted or overwritten. */
+function refuseUnseen({ result, plan }: Outcome): void {
+  const { added, changed, removed } = result.rows;
+  for (const { kind, source, detail } of gapsOf(result)) {
+    const lacking = source === at(plan.sides, 0).name ? added : removed;
+    const remedy =
+      (kind === "row_security" && lacking > 0 && "Compare as a login that bypasses row security.") ||
+      (kind === "uneven_shards" && changed + added > 0 && "Leave that column out with -x.") ||
+      (kind === "uncalculated" && "Let a spreadsheet program calculate and save the workbook.");
+    if (remedy)
+      throw cannotRepair(`${source} was not seen whole for ${at(plan.sides, 1).title}`, `${detail} ${remedy}`);
+  }
 }
 
 function notesOn({ plan, result }: Outcome): string[] {
@@ -77,7 +92,10 @@ export const repairReport: Pick<Report, "draw"> = {
     refuseGaps(findings);
     const repair = at(await Promise.all(findings.outcomes.map(repairFor)), 0);
     const differing = findings.outcomes.filter(({ result }) => differingRows(result) > 0);
-    for (const outcome of differing) await refuseHalfFiltered(outcome);
+    for (const outcome of differing) {
+      refuseUnseen(outcome);
+      await refuseHalfFiltered(outcome);
+    }
     const { paths, notes } = await mend(findings.outcomes, repair);
     const rows =
       differing.length > 0

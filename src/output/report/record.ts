@@ -66,7 +66,7 @@ function leftOutOf(table: TableResult | Result): string[] {
   ];
 }
 
-const NEVER = "routines, grants, collations, partitioning, comments and the SQL of views";
+const NEVER = "routines, grants, policies, rules, storage, collations, partitioning, comments and the SQL of views";
 
 /** All that the verdict does not speak for, each once, with the tables that it holds for. */
 function notComparedSection(result: AnyResult): Section {

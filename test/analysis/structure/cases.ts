@@ -31,7 +31,7 @@ export async function expectFindings(left: Database, right: Database, cases: Rec
   const found = Object.keys(cases).map((name, index) => {
     const table = tables.find((one) => one.name === `${prefix}${index}`);
     const unseen = (table as Result).gaps?.filter(({ source }) => source !== null).map(({ detail }) => detail);
-    return [name, unseen ? [...brief(table?.structure), ...unseen] : table];
+    return [name, unseen ? [...brief(table?.structure), ...unseen].sort() : table];
   });
   const planted = Object.entries(cases).map(([name, [, , ...findings]]) => [name, findings.sort()]);
   expect(Object.fromEntries(found)).toEqual(Object.fromEntries(planted));

@@ -110,6 +110,8 @@ test("one table follows --fail-on, -x, --mask and --where", async () => {
   expect(await Promise.all(["structure", "schema", "gaps", "changed"].map(exitOn))).toEqual([2, 2, 2, 0]);
   const narrowed = await customers({ ignoreColumns: "email", where: "1 = 0" });
   expect(brief(narrowed.structure)).toEqual(["sequence behind customer_id"]);
+  const byEmail = await customers({ key: "email", ignoreColumns: "customer_id" });
+  expect(brief(byEmail.structure)).toContain("sequence behind customer_id");
   const masked = await customers({ mask: "email,customer_id", out: folder.path("masked.csv") });
   expect(JSON.stringify(masked.structure) + read("masked.csv")).not.toMatch(/example\.com|holds 2/);
   expect(read("masked.csv")).toContain("structure,,email,,unique on email removed");
