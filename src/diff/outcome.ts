@@ -9,8 +9,6 @@ export interface Outcome {
   readonly plan: Plan;
   /** The plan before ages and a sample narrowed it. */
   readonly whole: Plan;
-  /** Opens the sources again, with no `where`. */
-  unfiltered(): Promise<Plan>;
   readonly differences: Differences;
   readonly pending?: Differences;
   /** What differed at first, if ages, a sample or `--recheck` may have revised that. */

@@ -36,14 +36,16 @@ async function computing(side: Side, expressions: Expressions, how: string[]): P
     });
   }
   const isStored = (column: string) => !expressions.has(column);
+  const cells = join([...byName.keys()].map(selected));
   return {
     ...side,
     filters: [],
+    unfiltered: sql`(select ${cells} from ${side.unfiltered ?? table.from}) computed`,
     transformations: [...(side.transformations ?? []), ...how],
     computed: [...(side.computed ?? []), ...expressions.keys()],
     table: {
       ...table,
-      from: sql`(select ${join([...byName.keys()].map(selected))} ${rowsOf(side)}) computed`,
+      from: sql`(select ${cells} ${rowsOf(side)}) computed`,
       columns: [...byName.values()],
       keys: table.keys.map((key) => ({ ...key, enforced: key.enforced && key.columns.every(isStored) })),
       seekable: table.seekable.filter(isStored),

@@ -4,7 +4,7 @@ import { at, DiffError } from "../../adapters/errors.js";
 import type { Column } from "../../adapters/kinds.js";
 import { listNames, matchName } from "../../adapters/names.js";
 import { FILE_HOST } from "../../adapters/registry.js";
-import { join, sql, userSql } from "../../adapters/sql.js";
+import { join, type Sql, sql, userSql } from "../../adapters/sql.js";
 import type { ColumnPair } from "../../conf/migration-options.js";
 import type { RunOptions, Source } from "../../conf/request.js";
 import { allFinished, type Link } from "../runtime/link.js";
@@ -127,13 +127,13 @@ export async function openSides(
       const titles = shards.map(({ name }) => name);
       // A file's filter is typed further down, for all its shards at once.
       const inner = source.shards && !("file" in source) ? filters.map(userSql) : [];
-      const table = source.shards
-        ? (await import("./shards.js")).uniteShards(link.connection.dialect, shards, inner, {
-            ignoreColumns,
-            matchNames,
-            mode,
-          })
-        : await open(source);
+      const united = async (within: readonly Sql[]) =>
+        (await import("./shards.js")).uniteShards(link.connection.dialect, shards, within, {
+          ignoreColumns,
+          matchNames,
+          mode,
+        });
+      const table = await (source.shards ? united(inner) : open(source));
       return {
         name: source.name,
         engine: "file" in source ? (source.file.rows ? "memory" : "file") : link.connection.engine,
@@ -143,6 +143,7 @@ export async function openSides(
         dialect: link.connection.dialect,
         table,
         filters: inner.length > 0 ? [] : filters.map(userSql),
+        ...(inner.length > 0 && { unfiltered: (await united([])).from }),
         restrictions: filters.length > 0 ? ["filter"] : [],
       };
     }),

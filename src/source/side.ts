@@ -21,6 +21,8 @@ export interface Side {
   readonly table: Table;
   /** Conditions that every query of this side carries. */
   readonly filters: readonly Sql[];
+  /** What follows FROM for all rows, where `table.from` may have the filters inside it. */
+  readonly unfiltered?: Sql;
   /** Why rows are left out, for the ledger. */
   readonly restrictions: readonly RowReason[];
   /** The rows of the source before any filter, by a count that does not depend on reading them, where one is cheap. */

@@ -160,6 +160,18 @@ test.each([
   expect(await postgresql.run(`select id from ${now}`)).toEqual([]);
 });
 
+test("nor is one of a stream or of a shard", async () => {
+  await postgresql.run(`create table paid (id int primary key, status text); insert into paid values (1, 'paid');
+    create table due_1 as select 1 as id, 'sent' as status; create table due_2 as select 2 as id, 'paid' as status`);
+  const options = { where: "status = 'paid'", out: folder.path("filtered.sql") };
+  const stream = { rows: [{ id: 1, status: "sent" }].values() };
+  await expect(diff({ ...options, sources: [stream, postgresql.table("paid")] })).rejects.toThrow(
+    "(id 1) would be deleted",
+  );
+  const shards = { sources: [postgresql.table("due_*"), postgresql.table("paid*")], mapTable: "due_*=paid" };
+  await expect(diffMany({ ...options, ...shards })).rejects.toThrow("(id 1) would be deleted");
+});
+
 test("with no key, the script says that a changed row loses what was not compared", async () => {
   await postgresql.run("create table keyless (v int, note text); insert into keyless values (1, 'kept')");
   const sources = [folder.write("keyless.csv", "v\n2\n"), postgresql.table("keyless")];

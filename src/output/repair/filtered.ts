@@ -1,13 +1,12 @@
 import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
-import { sql } from "../../../adapters/sql.js";
+import { allOf, sql } from "../../../adapters/sql.js";
 import { numbered } from "../../diff/fetch.js";
 import { canList, isListed } from "../../diff/live/key-filter.js";
 import type { Outcome } from "../../diff/outcome.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import { columnText } from "../../diff/plan/spelling.js";
 import { applySteps, canonicalSteps } from "../../model/values/codec.js";
-import { rowsOf } from "../../source/side.js";
 import { keyOf } from "./cells.js";
 import { cannotRepair } from "./refusal.js";
 
@@ -26,7 +25,9 @@ async function sharedKey(plan: Plan, place: number, keys: readonly Row[]): Promi
   for (let start = 0; start < keys.length; start += size) {
     const some = keys.slice(start, start + size);
     const lists = listable.map(([index, column]) => isListed(plan, column, place, valuesAt(some, index)));
-    const held = await side.link.rows(sql`select ${cells} ${rowsOf(side, ...lists)}`);
+    const held = await side.link.rows(
+      sql`select ${cells} from ${side.unfiltered ?? side.table.from}${lists.length > 0 ? sql` where ${allOf(lists)}` : sql``}`,
+    );
     const ids = new Set(held.map((key) => idOf(key, place)));
     const shared = some.find((key) => ids.has(idOf(key, 1 - place)));
     if (shared) return shared;
@@ -38,7 +39,7 @@ async function sharedKey(plan: Plan, place: number, keys: readonly Row[]): Promi
  * A change can move a row out of a filter on one side. It then looks added or removed, and is neither. Where the key is
  * unique only within the filter, the same key outside it is another row.
  */
-export async function refuseHalfFiltered({ whole, result, differences, unfiltered }: Outcome): Promise<void> {
+export async function refuseHalfFiltered({ whole, result, differences }: Outcome): Promise<void> {
   const [isFirstFiltered, isFiltered] = whole.sides.map(({ restrictions }) => restrictions.includes("filter"));
   const isOneRow = whole.provenUnique[1] || (whole.provenUnique[0] && result.settings.where);
   if (!isFiltered || whole.key.length === 0 || !isOneRow) return;
@@ -51,7 +52,7 @@ export async function refuseHalfFiltered({ whole, result, differences, unfiltere
     for await (const batch of differences.all("fetched")) {
       for (const one of batch) if (one.kind === kind) keys.push(one.rows[1 - place]?.slice(0, whole.key.length) ?? []);
     }
-    const shared = await sharedKey(await unfiltered(), place, keys);
+    const shared = await sharedKey(whole, place, keys);
     if (!shared) continue;
     const { name } = at(whole.sides, place);
     throw cannotRepair(

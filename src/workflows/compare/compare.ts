@@ -90,12 +90,6 @@ export async function concluded(runtime: Runtime, request: Request, plan: Plan, 
   return maskResult(decide(all, request.options), plan.masked);
 }
 
-const withoutFilters = (request: Request): Request => ({
-  ...request,
-  options: { ...request.options, where: undefined, fuzzyMap: false },
-  sources: request.sources.map((source) => ({ ...source, options: { ...source.options, where: undefined } })),
-});
-
 function hostsOf({ secrets }: Runtime, { sources }: Request, { sides }: Plan): Pick<ResultSettings, "hosts"> {
   const hosts = sources.flatMap((source, side) => {
     const host = "database" in source && hostOf(source.database, sides[side]?.link);
@@ -148,7 +142,6 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
     result,
     plan,
     whole,
-    unfiltered: async () => (await planRequest(runtime, withoutFilters({ ...request, options }))).whole,
     options,
     differences: rows?.differences ?? new Differences(runtime.scratch, plan),
     pending: rows?.pending?.differences,
