@@ -13,7 +13,7 @@ export interface Check {
   detail: string | null;
 }
 
-/** It names no host, user or table, so that it can be shared. */
+/** It holds no secret, host, login, name or value of the user's, so that it can be shared. */
 export interface Diagnosis {
   format: "datadiff.doctor";
   version: 1;

@@ -1,6 +1,6 @@
 import type { ConnectionSettings, Row } from "../../../adapters/contract.js";
 import type { Dialect } from "../../../adapters/dialect.js";
-import { at, hasCode } from "../../../adapters/errors.js";
+import { asDiffError, at, hasCode } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
 import { findAdapter } from "../../../adapters/registry.js";
 import { flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
@@ -15,6 +15,7 @@ import type { Runtime } from "../../runtime/runtime.js";
 import { serverVersion } from "../../runtime/server-version.js";
 import { textOf } from "../../source/side.js";
 import { AWKWARD_TEXTS, SAMPLES, type Sample, type SampleType } from "./conformance.js";
+import { Redactor, shareableVersion } from "./shareable.js";
 import { findType } from "./type-names.js";
 
 type Outcome = Pick<Check, "status" | "detail">;
@@ -24,13 +25,16 @@ class Server {
   readonly dialect: Dialect;
 
   constructor(
-    readonly runtime: Runtime,
     readonly link: Link,
+    readonly redactor: Redactor,
   ) {
     this.dialect = link.connection.dialect;
   }
 
-  readonly rows = (query: Sql) => this.link.rows(query);
+  rows(query: Sql): Promise<Row[]> {
+    this.redactor.allow(query);
+    return this.link.rows(query);
+  }
 
   async aggregate(value: Sql, from: Sql): Promise<string | null | undefined> {
     return (await this.rows(sql`select ${numbered([this.dialect.integerText(value)])} from ${from}`))[0]?.[0];
@@ -43,13 +47,10 @@ class Server {
       .then(({ columns }) => columns[0]?.type)
       .catch((error) => void this.whyRefused(error));
 
-  /** The engine's reason for refusing a query, without the server's name. Any other error is thrown. */
+  /** The engine's reason for refusing a query, fit to be shared. Any other error is thrown. */
   readonly whyRefused = (error: unknown): string => {
     if (!hasCode(error, ...REFUSALS)) throw error;
-    const { label } = this.link.connection;
-    return this.runtime.secrets
-      .hide(error.problem.replace(`${label}: `, "").replace(label, "the server"))
-      .slice(0, 160);
+    return this.redactor.reason(error);
   };
 }
 
@@ -151,9 +152,20 @@ async function checkAnswer(server: Server, query: Sql, expected: Row[]): Promise
 const checkSums = async ({ link }: Server): Promise<Outcome> =>
   (await selfCheck(link, [], true)) ? OK : slow("every row would be fetched");
 
+function diagnosisOf(engine: string, server_version: string | null, checks: Check[]): Diagnosis {
+  const { tested } = findAdapter(engine);
+  return { format: "datadiff.doctor", version: 1, tool_version: VERSION, engine, tested, server_version, checks };
+}
+
+/** In place of a diagnosis that an error has stopped. */
+export function failedDiagnosis(settings: ConnectionSettings, error: unknown): Diagnosis {
+  const outcome = failed(new Redactor(settings).reason(asDiffError(error)));
+  return diagnosisOf(findAdapter(settings.driver).engine, null, [{ name: "connection", type: null, ...outcome }]);
+}
+
 /** Tries the conformance set on a server. It selects literals only, so it needs no table and no right to write. */
 export async function diagnose(runtime: Runtime, settings: ConnectionSettings): Promise<Diagnosis> {
-  const server = new Server(runtime, await runtime.link(settings));
+  const server = new Server(await runtime.link(settings), new Redactor(settings));
   const { dialect, engine } = server.link.connection;
   const check = async (name: string, outcome: Promise<Outcome>, type?: ColumnType): Promise<Check> => ({
     name,
@@ -170,7 +182,6 @@ export async function diagnose(runtime: Runtime, settings: ConnectionSettings): 
       return check(sample.name, checkSample(server, sample, type), type);
     }),
   ]);
-  const { tested } = findAdapter(engine);
-  const server_version = (await serverVersion(server.link, server.whyRefused)) ?? null;
-  return { format: "datadiff.doctor", version: 1, tool_version: VERSION, engine, tested, server_version, checks };
+  const banner = await serverVersion(server.link, server.whyRefused);
+  return diagnosisOf(engine, shareableVersion(banner ?? ""), checks);
 }

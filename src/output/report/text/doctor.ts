@@ -1,18 +1,18 @@
 import stringWidth from "string-width";
-import type { Diagnosis, Status } from "../../../model/diagnosis.js";
+import type { Check, Diagnosis, Status } from "../../../model/diagnosis.js";
 import { visible } from "../escape.js";
 
 const MEANINGS: Record<Status, string> = {
   ok: "ok",
   slow: "slow (right, but such rows are fetched)",
   skipped: "skipped (no such type or value here)",
-  failed: "failed (do not rely on comparisons of these, and please report this table)",
+  failed: "failed (a comparison could be wrong, or would stop)",
 };
 
 const cell = (text: string | null) => visible(text ?? "").replace(/[|<`]/g, "\\$&");
 
-/** Markdown that also reads well in a terminal. */
-export function doctorText({ tool_version, engine, tested, server_version, checks }: Diagnosis): string {
+function table(checks: readonly Check[]): string[] {
+  if (checks.length === 0) return [];
   const rows = [
     ["Check", "Type", "Result", "Detail"],
     ...checks.map(({ name, type, status, detail }) => [name, type, status, detail].map(cell)),
@@ -22,6 +22,11 @@ export function doctorText({ tool_version, engine, tested, server_version, check
   const [header, ...body] = rows.map(
     (row) => `| ${row.map((text, column) => text + padding(text, column)).join(" | ")} |`,
   );
+  return [String(header), `| ${[...widths, 6].map((width) => "-".repeat(width)).join(" | ")} |`, ...body, ""];
+}
+
+/** Markdown that also reads well in a terminal. Checks that passed are only counted. */
+export function doctorText({ tool_version, engine, tested, server_version, checks }: Diagnosis): string {
   const totals = Object.entries(MEANINGS).flatMap(([status, meaning]) => {
     const count = checks.filter((check) => check.status === status).length;
     return count > 0 ? `${count} ${meaning}` : [];
@@ -30,10 +35,7 @@ export function doctorText({ tool_version, engine, tested, server_version, check
     `datadiff ${tool_version}, Node ${process.versions.node}, ${process.platform} ${process.arch}`,
     `Engine: ${engine}, ${cell(server_version ?? "version unknown")} (adapter tested: ${tested})`,
     "",
-    header,
-    `| ${[...widths, 6].map((width) => "-".repeat(width)).join(" | ")} |`,
-    ...body,
-    "",
+    ...table(checks.filter(({ status }) => status !== "ok")),
     `${totals.join(", ")}.\n`,
   ].join("\n");
 }
