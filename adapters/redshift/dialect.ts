@@ -99,6 +99,8 @@ export const redshift: Dialect = {
   integerText: asText,
   lengthText: asText,
   concat: concatByBars,
+  // SUBSTR runs only on the leader node, so it fails on any table.
+  prefix: (value, length) => sql`substring(${value}, 1, ${length})`,
   hexToInt: (hex, digits) => sql`strtol(substring(${hex}, 1, ${digits}), 16)`,
   divide: (dividend, divisor) => sql`cast(${dividend} as bigint) / ${divisor}`,
   position(value, { kind }) {

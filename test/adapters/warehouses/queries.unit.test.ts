@@ -64,3 +64,7 @@ test("a checksum that the server masks settles no bucket", () => {
   const settles = (checksum) => compareChecksums([[["0", "5", checksum]], [["0", "5", checksum]]])[0].isSettled;
   expect(["-12", "0a9f", "xxxx", "", null].map(settles)).toEqual([true, true, false, false, false]);
 });
+
+test("Redshift cuts text without SUBSTR, which fails on any table", () => {
+  expect(redshift.redshift.prefix(name("v"), 10).render(redshift.redshift)).toBe('substring("v", 1, 10)');
+});
