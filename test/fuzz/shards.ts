@@ -8,7 +8,7 @@ import type { Trial } from "./ways.js";
 
 const SHARDS = [0, 1, 2];
 
-type Source = { table?: string; path?: string };
+type Source = { database?: string; table?: string; path?: string };
 
 /** One shard, with its columns in an order of its own, and perhaps its decimals at a finer scale. */
 function shardOf(table: Table, shard: number, { random, run }: Trial): Table {
@@ -65,7 +65,10 @@ export async function inShards(trial: Trial): Promise<void> {
   }
   const left = names[0].length > 1 ? "left_part*" : names[0][0];
   const mapTable = names.slice(1).flatMap((own) => own.map((right) => ({ left, right })));
-  const { tables } = await product.diffMany({ ...given, sources, mapTable } as Library.DiffOptions);
+  // DuckDB's shards are in a file of their own, so a whole table cannot be joined to them.
+  const isApart = new Set(sources.map(({ database }) => database)).size > 1;
+  const algorithm = isApart && given.algorithm === "joindiff" ? "auto" : given.algorithm;
+  const { tables } = await product.diffMany({ ...given, sources, mapTable, algorithm } as Library.DiffOptions);
   demand(tables.length === 1, "shards are not one table", tables);
   if (!("rows" in tables[0])) throw new Failure("shards were not compared", String(tables[0].error));
   checkResult(run, tables[0]);

@@ -3,6 +3,7 @@ import { at } from "../../errors.js";
 import { type Sql, sql } from "../../sql.js";
 import { cell, distinctNames, type Piece, pathList, type Reader, type Shape } from "../piece.js";
 import type { Reading } from "../reading.js";
+import { withDurations } from "./durations.js";
 import { asStored, project } from "./project.js";
 import { bySchema, describeParquet, isWideDecimal, leavesOf, type ParquetFile, parquetScan } from "./schema.js";
 import { snapshotsAmong } from "./snapshot.js";
@@ -27,7 +28,7 @@ async function shapeOf({ label, path, fields: stored }: ParquetFile, reading: Re
 }
 
 export const readParquet: Reader = async (files, reading) => {
-  const described = await describeParquet(files, reading);
+  const described = await withDurations(await describeParquet(files, reading), reading);
   const pieces = new Map<ParquetFile, Piece>();
   for (const [file, snapshot] of await snapshotsAmong(described, reading))
     pieces.set(file, { path: file.path, rows: file.rows, chunks: file.chunks, ...snapshot });

@@ -18,8 +18,8 @@ export interface ParquetField extends Column {
   readonly scale: number;
   /** One for each of `type.parts.fields`. */
   readonly children: readonly ParquetField[];
-  /** Turns the value into text, where DuckDB reads it as bytes. */
-  readonly decode?: (bytes: Sql) => Sql;
+  /** Turns the value into text, where DuckDB reads it as bytes or as a bare count. */
+  readonly decode?: (stored: Sql) => Sql;
 }
 
 export interface ParquetFile extends LocalFile {

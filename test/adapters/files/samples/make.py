@@ -22,6 +22,11 @@ for name, unit, values in [("nanos", "ns", [1700000000123456789, -1]), ("micros"
     table = pa.table({"at": pa.array(values, pa.timestamp(unit))})
     pq.write_table(table, f"int96-{name}.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
 
+for unit in ["s", "ms", "us", "ns"]:
+    counts, duration = [5, -1500, -(2**63), None], pa.duration(unit)
+    steps = pa.array([[{"n": 5, "took": count}] for count in counts], pa.list_(pa.struct({"n": pa.int64(), "took": duration})))
+    pq.write_table(pa.table({"id": [1, 2, 3, 4], "wait": pa.array(counts, duration), "steps": steps}), f"durations-{unit}.parquet")
+
 schema = {"type": "record", "name": "row", "fields": [{"name": "id", "type": "long"}, {"name": "s", "type": "string"}]}
 for codec in ["deflate", "snappy", "zstandard", "bzip2", "xz"]:
     with open(f"{codec}.avro", "wb") as file:
