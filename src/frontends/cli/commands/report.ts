@@ -9,7 +9,7 @@ export const reportCommand: Command = {
   usage: ["report SAVED [options]"],
   options: { output, json, out, samples, summary, topN, mask, verbose, debug },
   examples: [
-    ["report run.jsonl --out report.html --samples 500", "A page from a saved stream, with 500 of its differences"],
+    ["report run.jsonl --out report.html", "A page from a saved stream, with up to 10,000 of its differences"],
     ["report result.json -o markdown --mask email", "A comment from a saved result, less one column's values"],
     ["report - -o csv", "Every difference of a stream on standard input"],
   ],
