@@ -1,4 +1,7 @@
-import { type Browser, type BrowserContextOptions, chromium, firefox, type Page } from "playwright-core";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll, beforeEach } from "vitest";
 import { execute, installedCopies, isRoot, Unavailable } from "../servers/programs.js";
 
@@ -22,8 +25,9 @@ async function findChromium(): Promise<string> {
 }
 
 /** No name resolves, so that neither a page nor the browser's own services can reach past loopback. */
-export const launchChromium = async (): Promise<Browser> =>
+export const launchChromium = async (downloadsPath?: string): Promise<Browser> =>
   chromium.launch({
+    downloadsPath,
     executablePath: await findChromium(),
     args: [
       "--disable-gpu",
@@ -33,10 +37,13 @@ export const launchChromium = async (): Promise<Browser> =>
   });
 
 /** Over WebDriver BiDi, which an installed Firefox speaks. It resolves no name, and sends no telemetry. */
-export async function launchFirefox(): Promise<Browser> {
+export async function launchFirefox(downloadsPath?: string): Promise<Browser> {
   const [executablePath] = ["firefox-esr", "firefox"].flatMap((name) => installedCopies(name));
   if (!executablePath) throw new Unavailable("there is no firefox on the PATH");
+  // An older Playwright: the current one needs a command that Firefox ESR lacks.
+  const { firefox } = await import("playwright-bidi");
   return firefox.launch({
+    downloadsPath,
     channel: "moz-firefox",
     executablePath,
     firefoxUserPrefs: {
@@ -62,8 +69,10 @@ export interface Tab {
 /** A browser for the tests of the calling file or `describe`. Without one they are skipped, or fail under CI=true. */
 export function useBrowser(launch = launchChromium) {
   let browser: Browser | Unavailable;
+  let downloads = "";
   beforeAll(async () => {
-    browser = await launch().catch((error) => {
+    downloads = mkdtempSync(join(tmpdir(), "datadiff-test-"));
+    browser = await launch(downloads).catch((error) => {
       if (error instanceof Unavailable && !process.env.CI) return error;
       throw error;
     });
@@ -71,8 +80,13 @@ export function useBrowser(launch = launchChromium) {
   beforeEach(({ skip }) => {
     if (browser instanceof Unavailable) skip(browser.message);
   });
-  afterAll(() => (browser instanceof Unavailable ? undefined : browser?.close()));
+  afterAll(async () => {
+    if (!(browser instanceof Unavailable)) await browser?.close();
+    rmSync(downloads, { recursive: true, force: true });
+  });
   return {
+    /** The text of each file that was downloaded. Firefox sends no event for one that a script made. */
+    downloaded: () => readdirSync(downloads).map((name) => readFileSync(join(downloads, name), "utf8")),
     async open(url: string, options?: BrowserContextOptions): Promise<Tab> {
       const page = await (browser as Browser).newPage({ viewport: { width: 1200, height: 900 }, ...options });
       page.setDefaultTimeout(120_000);

@@ -4,7 +4,7 @@ import type { FrameLocator, Page } from "playwright-core";
 import { expect } from "vitest";
 
 /** Looks into the differences of `orders()` as a user would, in a page or in a frame of it. */
-export async function exploreOrders(page: Page, report: Page | FrameLocator = page): Promise<void> {
+export async function exploreOrders(report: Page | FrameLocator, downloaded: () => string[]): Promise<void> {
   const status = report.locator(".explorer [role=status]");
   const shows = (text: string) => expect.poll(() => status.textContent(), { interval: 10 }).toBe(text);
   const keys = () => report.locator(".found tbody tr:first-child td:nth-child(2)").allTextContents();
@@ -25,13 +25,10 @@ export async function exploreOrders(page: Page, report: Page | FrameLocator = pa
 
   await button("only white space at the ends differs").click();
   await shows("6 rows");
-  const [download] = await Promise.all([page.waitForEvent("download"), button("Download as CSV").click()]);
-  const lines = readFileSync(await download.path(), "utf8")
-    .trimEnd()
-    .split("\n");
-  expect([download.suggestedFilename(), lines.length, lines[0], lines.at(-1)]).toEqual([
-    ...["datadiff-differences.csv", 9, "kind,id,column,left,right", 'changed,250,name,Buyer y,"Buyer y "'],
-  ]);
+  const before = downloaded().length;
+  await button("Download as CSV").click();
+  const file = /^kind,id,column,left,right\n(changed,.*\n){7}changed,250,name,Buyer y,"Buyer y "\n$/;
+  await expect.poll(downloaded).toEqual(Array(before + 1).fill(expect.stringMatching(file)));
 
   await report.locator("rect[data-filter]", { hasText: "name, amount" }).click();
   await shows("20 rows");

@@ -114,7 +114,7 @@ describe("the HTML report in Chromium", () => {
   test("searches, filters, sorts and downloads all the differences, with no network", async () => {
     await diff({ sources: orders(), key: ["id"], out: folder.path("orders.html") });
     const { page, problems, requests } = await browser.open(pathToFileURL(folder.path("orders.html")).href);
-    await exploreOrders(page);
+    await exploreOrders(page, browser.downloaded);
     expect([await violations(page), problems, requests.length]).toEqual([[], [], 1]);
   });
 
