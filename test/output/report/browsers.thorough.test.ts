@@ -29,7 +29,9 @@ describe.each(Object.entries({ Chromium: launchChromium, Firefox: launchFirefox 
   test("the web page explores the same differences from disk", async () => {
     const { page, problems } = await browser.open((await ownUi(folder.root, "--state", folder.path(name))).url.href);
     for (const [side, rows] of orders().entries())
-      await source(page, side + 1).getByLabel("Path").fill(folder.write(`${side}.json`, JSON.stringify(rows)));
+      await source(page, side + 1)
+        .getByLabel("Path")
+        .fill(folder.write(`${side}.json`, JSON.stringify(rows)));
     await page.getByLabel("Key", { exact: true }).fill("id");
     await button(page, "Compare", true).click();
     await exploreOrders(page.frameLocator("iframe"), browser.downloaded);
