@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { launchChromium, launchFirefox, useBrowser } from "../../support/browser.js";
 import { newLogin, uniqueName, useDatabase } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
-import { button, ownUi, source, startUi } from "./support.js";
+import { button, ownUi, source } from "./support.js";
 
 const folder = useFolder();
 const [postgresql, mysql] = [useDatabase("postgresql"), useDatabase("mysql")];
@@ -46,39 +46,37 @@ describe.each([
   test("by keyboard, from two connections to a result that is back after a restart", async () => {
     const own = newFolder("[run.default]\ntrim = true");
     const login = await newLogin(postgresql, "grant select on all tables in schema public to LOGIN");
-    const first = await startUi(own);
+    const first = await ownUi(own);
     const { page, problems } = await browser.open(first.url.href);
     const [report, log] = [page.frameLocator("iframe"), page.getByRole("status")];
-    try {
-      for (const [side, uri] of [login, mysql.uri].entries()) {
-        const card = source(page, side + 1);
-        await button(card, "Table", true).press("Enter");
-        await card.getByLabel("Connection").fill(uri);
-        await button(card, "Pick a table").press("Enter");
-        await button(card, "orders").press("Enter");
-      }
-      await button(page, "Pick columns for Map").press("Enter");
-      await button(page, /^zip/).press("Enter");
-      await button(page, "Pick its partner").press("Enter");
-      await button(page, /^Postal Code/).press("Enter");
-      await button(page, "Dry run", true).press("Enter");
-      expect(await page.getByLabel("Plan", { exact: true }).inputValue()).toContain("First query of right");
-
-      await page.getByText("Accept small differences").press("Enter");
-      expect(await page.getByLabel("Trim").isChecked()).toBe(true);
-      await page.keyboard.press("Control+Enter");
-      await button(page, "Run again with “Ignore case”").press("Enter");
-      await log.getByText("(1 changed)").waitFor();
-      expect(await page.getByLabel("Ignore case").isChecked()).toBe(true);
-      await page.getByText("Saved runs").press("Enter");
-      await page.getByLabel("Save this form as").fill("nightly");
-      await page.keyboard.press("Enter");
-      await button(page, "Replace").waitFor();
-      await page.reload();
-      expect(await source(page, 2).getByLabel("Connection").inputValue()).toBe(mysql.uri);
-    } finally {
-      await first.stop();
+    for (const [side, uri] of [login, mysql.uri].entries()) {
+      const card = source(page, side + 1);
+      await button(card, "Table", true).press("Enter");
+      await card.getByLabel("Connection").fill(uri);
+      await button(card, "Pick a table").press("Enter");
+      await button(card, "orders").press("Enter");
     }
+    await button(page, "Pick columns for Map").press("Enter");
+    await button(page, /^zip/).press("Enter");
+    await button(page, "Pick its partner").press("Enter");
+    await button(page, /^Postal Code/).press("Enter");
+    await button(page, "Dry run", true).press("Enter");
+    expect(await page.getByLabel("Plan", { exact: true }).inputValue()).toContain("First query of right");
+
+    await page.getByText("Accept small differences").press("Enter");
+    expect(await page.getByLabel("Trim").isChecked()).toBe(true);
+    await page.keyboard.press("Control+Enter");
+    await button(page, "Run again with “Ignore case”").press("Enter");
+    await log.getByText("(1 changed)").waitFor();
+    expect(await page.getByLabel("Ignore case").isChecked()).toBe(true);
+    await page.getByText("Saved runs").press("Enter");
+    await page.getByLabel("Save this form as").fill("nightly");
+    await page.keyboard.press("Enter");
+    await button(page, "Replace").waitFor();
+    await page.reload();
+    expect(await source(page, 2).getByLabel("Connection").inputValue()).toBe(mysql.uri);
+    await page.goto("about:blank");
+    await first.stop();
 
     await page.goto((await ownUi(own)).url.href);
     await report.getByRole("cell", { name: "287", exact: true }).first().waitFor();
