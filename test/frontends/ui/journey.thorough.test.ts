@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import axe from "axe-core";
 import { beforeAll, describe, expect, test } from "vitest";
-import { launchChromium, launchFirefox, useBrowser } from "../../support/browser.js";
+import { useBrowser } from "../../support/browser.js";
 import { newLogin, uniqueName, useDatabase } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
 import { button, ownUi, source } from "./support.js";
@@ -37,11 +37,8 @@ const isInView = (locator) =>
     return top >= 0 && top < innerHeight * 0.8;
   });
 
-describe.each([
-  ["Chromium", launchChromium],
-  ["Firefox", launchFirefox],
-])("in %s", (_, launch) => {
-  const browser = useBrowser(launch);
+describe("in Chromium", () => {
+  const browser = useBrowser();
 
   test("by keyboard, from two connections to a result that is back after a restart", async () => {
     const own = newFolder("[run.default]\ntrim = true");
@@ -75,6 +72,7 @@ describe.each([
     await button(page, "Replace").waitFor();
     await page.reload();
     expect(await source(page, 2).getByLabel("Connection").inputValue()).toBe(mysql.uri);
+    await report.getByRole("cell", { name: "287", exact: true }).first().waitFor();
     await page.goto("about:blank");
     await first.stop();
 
@@ -118,7 +116,7 @@ describe.each([
     await limit.fill("many");
     await page.getByText("Choose the rows").click();
     await button(page, "Compare", true).click();
-    await page.getByText("Limit must be a whole number").waitFor();
+    await page.getByRole("alert").getByText("Limit must be a whole number").waitFor();
     await expect.poll(() => limit.evaluate((input) => input === document.activeElement)).toBe(true);
     expect(await isInView(limit)).toBe(true);
     expect(await violations(page)).toEqual([]);

@@ -17,6 +17,11 @@ function Working({ work: { step, cancel }, title }: { work: Action<unknown>; tit
     const timer = setInterval(() => setSeconds(Math.round((Date.now() - start) / 1000)), 1000);
     return () => clearInterval(timer);
   }, []);
+  function stop() {
+    // The button is about to go, and the focus must not go with it.
+    document.getElementById("result")?.focus({ preventScroll: true });
+    cancel();
+  }
   const isUnderWay = step?.share && step.share < 1;
   return (
     <>
@@ -29,7 +34,7 @@ function Working({ work: { step, cancel }, title }: { work: Action<unknown>; tit
       <p>
         {step ? `${step.task} · ${step.amount}` : "Waiting for the sources"} · {seconds} s
       </p>
-      <button type="button" onClick={cancel}>
+      <button type="button" onClick={stop}>
         Cancel
       </button>
     </>
@@ -41,7 +46,7 @@ function Waiting({ work, title }: { work: Action<unknown>; title: string }) {
   if (isBusy) return <Working work={work} title={title} />;
   if (failure && !failure.place) return <Problem failure={failure} />;
   const [heading, text] = failure
-    ? ["Nothing was compared", "An entry in the form needs correcting."]
+    ? ["Nothing was compared", failure.problem]
     : isCancelled
       ? ["Cancelled", "There is no verdict. Compare again when you are ready."]
       : [
