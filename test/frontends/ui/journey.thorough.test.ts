@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import axe from "axe-core";
 import { beforeAll, describe, expect, test } from "vitest";
-import { useBrowser } from "../../support/browser.js";
+import { launchChromium, launchFirefox, useBrowser } from "../../support/browser.js";
 import { newLogin, uniqueName, useDatabase } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
 import { button, ownUi, source } from "./support.js";
@@ -37,8 +37,8 @@ const isInView = (locator) =>
     return top >= 0 && top < innerHeight * 0.8;
   });
 
-describe("in Chromium", () => {
-  const browser = useBrowser();
+describe.each(Object.entries({ Chromium: launchChromium, Firefox: launchFirefox }))("in %s", (_, launch) => {
+  const browser = useBrowser(launch);
 
   test("by keyboard, from two connections to a result that is back after a restart", async () => {
     const own = newFolder("[run.default]\ntrim = true");
