@@ -3,8 +3,8 @@ import { pushedRows } from "../batches.js";
 import { patientTimeoutMs } from "../cancel.js";
 import type { Connect, Context } from "../contract.js";
 import { type Client, connectDedicated, type DedicatedServer } from "../dedicated.js";
-import { classifier, codeOf, type DiffError, driverError, engineError, isTlsError } from "../errors.js";
-import { loadDriver } from "../optional.js";
+import { classifier, codeOf, type DiffError, driverError, engineError, isTlsError, reasonOf } from "../errors.js";
+import { installCommand, loadDriver } from "../optional.js";
 import { readChoice, readSettingFile, readSettings, type SettingsOf, URI_SETTINGS } from "../settings.js";
 import { catalog } from "./catalog.js";
 import { mssql as dialect } from "./dialect.js";
@@ -56,6 +56,10 @@ const firstOf = (error: unknown): unknown => (error instanceof AggregateError ? 
 
 function loginError(label: string, error: unknown): DiffError {
   const cause = firstOf(error);
+  if (reasonOf(cause).includes("withResolvers")) {
+    const remedy = `Use Node 22 or later, or run: ${installCommand("tedious")}`;
+    return driverError("MISSING_DRIVER", label, "This release of tedious needs a newer Node.", remedy);
+  }
   if (codeOf(cause) === "EFEDAUTH") {
     // The second error is Microsoft Entra's own.
     const reason = (error as Partial<AggregateError>).errors?.[1] ?? cause;

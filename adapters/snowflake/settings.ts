@@ -52,12 +52,11 @@ function address({ account, host, port, protocol = "https" }: Settings): Connect
 }
 
 /** As Snowflake's Python driver and dbt read these settings. */
-function authenticatorOf({ authenticator: named = "SNOWFLAKE", token, password }: Settings, hasKey: boolean): string {
-  const word = named.includes("://") ? named : named.toUpperCase();
-  if (word !== "SNOWFLAKE" && word !== "JWT") return word;
-  if (hasKey) return "SNOWFLAKE_JWT";
+function authenticatorOf({ authenticator, token }: Settings, hasKey: boolean): string {
+  const word = authenticator?.includes("://") ? authenticator : authenticator?.toUpperCase();
+  if (hasKey && (word === undefined || word === "SNOWFLAKE" || word === "JWT")) return "SNOWFLAKE_JWT";
   if (word === "JWT") return token ? "OAUTH" : "SNOWFLAKE_JWT";
-  return token && !password ? "OAUTH" : word;
+  return word ?? (token ? "OAUTH" : "SNOWFLAKE");
 }
 
 export function connectionOptions(given: ConnectionSettings): ConnectionOptions {

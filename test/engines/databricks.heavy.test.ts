@@ -103,3 +103,16 @@ test("a partitioned table has each column once, under its own name", async () =>
   const sources = ["parted", `${schema}.PARTED`].map((table) => ({ database: database(), table }));
   expect(await diff({ sources, key: ["id"] })).toMatchObject({ columns: ["A `v", "day"], rows: { unchanged: 1 } });
 });
+
+test("the plan of a plain view leaves no gap, and that of a dynamic one does", async () => {
+  await run("create view open_view as select id from range(3)");
+  await run("create view dynamic_view as select id from range(3) where current_user() <> 'nobody'");
+  const gapsOf = async (table: string) => {
+    const { gaps } = await diff({
+      sources: ["open_view", table].map((table) => ({ database: database(), table })),
+      key: ["id"],
+    });
+    return gaps.map(({ kind }) => kind);
+  };
+  expect([await gapsOf("open_view"), await gapsOf("dynamic_view")]).toEqual([[], ["masking", "row_security"]]);
+});

@@ -276,7 +276,7 @@ describe("logins", () => {
     ]);
   });
 
-  test("the external browser is opened once", async () => {
+  test("the external browser is opened once, for connections that start together or later", async () => {
     // The SDK opens the browser through this package.
     const require = createRequire(createRequire(import.meta.url).resolve("snowflake-sdk"));
     const browser = vi.fn(async (url: string) => {
@@ -286,15 +286,13 @@ describe("logins", () => {
     require("open");
     require.cache[require.resolve("open")].exports = browser;
     // The other way to the login page asks port 443 for it, wherever the server is.
-    const login = await loginWith("&authenticator=externalbrowser&disable_console_login=false");
-    expect(login).toMatchObject({ AUTHENTICATOR: "EXTERNALBROWSER", TOKEN: "from-the-browser" });
-    // Other connections of the run, whether they start together or later.
     const as = (role: string) =>
       uri("ada", "&authenticator=externalbrowser&disable_console_login=false").replace("READER", role);
     await plan({ sources: [both(as("DEV"))[0], both(as("PROD"))[1]] });
-    expect(front().seen.logins.slice(1)).toMatchObject(
-      Array(2).fill({ AUTHENTICATOR: "ID_TOKEN", TOKEN: "remembered-id" }),
-    );
+    await plan({ sources: both(as("LATER")) });
+    const byBrowser = { AUTHENTICATOR: "EXTERNALBROWSER", TOKEN: "from-the-browser" };
+    const remembered = { AUTHENTICATOR: "ID_TOKEN", TOKEN: "remembered-id" };
+    expect(front().seen.logins).toMatchObject([byBrowser, byBrowser, remembered]);
     expect(browser).toHaveBeenCalledOnce();
     expect(existsSync(folder.path(".cache/snowflake/credential_cache_v1.json"))).toBe(false);
   });
