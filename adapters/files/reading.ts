@@ -1,6 +1,7 @@
 import type { Context, Unseen, WorkbookSheets } from "../contract.js";
 import type { Channel } from "../duckdb/channel.js";
 import { DiffError } from "../errors.js";
+import { argument } from "../shell.js";
 
 /** The file-reading options, as `conf/` has validated them. */
 export interface FileOptions {
@@ -29,10 +30,6 @@ export interface FileOptions {
   /** Times with no zone will be moved from this one, so those with a zone must keep it. */
   readonly timezone?: unknown;
 }
-
-/** An option's argument as a shell takes it. */
-export const argument = (words: string): string =>
-  /^\w[\w./=-]*$/.test(words) ? words : `'${words.replaceAll("'", "'\\''")}'`;
 
 /** An option as it is typed for this source alone. */
 export const flag = ({ side }: Pick<FileOptions, "side">, name: string, value?: string | number): string =>

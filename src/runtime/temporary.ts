@@ -54,7 +54,7 @@ let watcher: Socket | undefined;
 
 /** Has a shell remove this process's temporary paths in a folder when its input ends, as that does however the process dies. */
 function watch(folder: string): void {
-  if (watched.has(folder) || folder.includes("\n")) return;
+  if (process.platform === "win32" || watched.has(folder) || folder.includes("\n")) return;
   watched.add(folder);
   try {
     if (!watcher) {
@@ -88,7 +88,8 @@ export function temporaryIn(folder: string, prefix: "" | "." = ""): Temporary {
     path,
     async remove() {
       try {
-        if (existsSync(path)) await rm(path, { recursive: true, force: true });
+        // On Windows, a file stays locked for a moment after it is closed.
+        if (existsSync(path)) await rm(path, { recursive: true, force: true, maxRetries: 5 });
       } finally {
         await swept;
       }

@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { posix, sep } from "node:path";
+import { parse, posix, sep } from "node:path";
 import { hasCode } from "../../errors.js";
 import { DELTA, extensionOf, ICEBERG, type LakeFormat } from "../formats.js";
 import { badFile, type Host, type Reading, unsupported } from "../reading.js";
@@ -37,10 +37,12 @@ async function enclosingTables(folder: Place, files: readonly Found[], host: Hos
   const mayBeLake = files.some(({ key }) => LAKE_EXTENSIONS.includes(extensionOf(key)));
   const logs = mayBeLake ? [DELTA_LOG, ICEBERG_LOG, HUDI_LOG, SPARK_LOG] : [SPARK_LOG];
   const key = folder.store === localStore ? (await realpath(folder.key || ".")).replaceAll(sep, "/") : folder.key;
+  // On Windows the top is a drive or a share, above which nothing can be listed.
+  const top = folder.store === localStore ? parse(key).root : "";
   const candidates: LoggedTable[] = [];
   for (let root = { store: folder.store, key }; ; root = parentOf(root)) {
     candidates.push(...logs.map((log) => ({ root, log })));
-    if (/^([a-z]:)?\/*$/i.test(root.key) || isHidden(`${posix.basename(root.key)}/`)) break;
+    if (top.startsWith(root.key) || /^\/+$/.test(root.key) || isHidden(`${posix.basename(root.key)}/`)) break;
   }
   const isTable = await inParallel(candidates, (candidate) =>
     // A login is often confined to one prefix.

@@ -1,7 +1,7 @@
 import { sqlName } from "../../../adapters/column-names.js";
 import { at, hasCode } from "../../../adapters/errors.js";
-import { argument } from "../../../adapters/files/reading.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
+import { argument } from "../../../adapters/shell.js";
 import { type Sql, sql } from "../../../adapters/sql.js";
 import { flagName, tomlKey } from "../../../conf/option.js";
 import { runSchema } from "../../../conf/options.js";

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { codeOf, DiffError, diskFull, isDiskFull, reasonOf } from "../../../adapters/errors.js";
+import { replaceFile } from "../../runtime/write.js";
 
 export const STATE_VERSION = 1;
 
@@ -38,7 +39,7 @@ export async function writeRecord(path: string, record: object): Promise<void> {
   // Unlike a report's, this draft needs no watching: it is in the state's own folder, and is removed with it.
   try {
     await writeFile(`${path}.draft`, encode({ format: "datadiff.resume", version: STATE_VERSION, ...record }));
-    await rename(`${path}.draft`, path);
+    await replaceFile(`${path}.draft`, path);
   } catch (cause) {
     throw unwritable(path, cause);
   }

@@ -22,7 +22,7 @@ const safely = (message: string) => message.split("\n").map(visible).join("\n");
 
 async function writeOut(chunk: string): Promise<void> {
   // Node's stream writes to a file once, and takes no notice if only a part fitted.
-  if (fstatSync(process.stdout.fd).isFile()) return writeFileSync(process.stdout.fd, chunk);
+  if (!process.stdout.isTTY && fstatSync(process.stdout.fd).isFile()) return writeFileSync(process.stdout.fd, chunk);
   return new Promise((resolve, reject) => process.stdout.write(chunk, (error) => (error ? reject(error) : resolve())));
 }
 

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { listNames } from "../../../adapters/names.js";
 import type { VerdictChange } from "../../model/watch.js";
@@ -7,6 +7,21 @@ import { toJson, visible } from "../../output/report/escape.js";
 const PATIENCE_SECONDS = 60;
 const MOST_NAMED = 20;
 const HAS_GROUPS = process.platform !== "win32";
+
+/** Ends a shell and all that it started. */
+function endAll(child: ChildProcess): void {
+  if (!child.pid) return;
+  try {
+    if (HAS_GROUPS) process.kill(-child.pid, "SIGKILL");
+    else
+      execFileSync(`${process.env.SystemRoot}\\System32\\taskkill.exe`, ["/pid", `${child.pid}`, "/t", "/f"], {
+        stdio: "ignore",
+      });
+  } catch {
+    // It has just ended, which macOS reports as a lack of permission.
+    child.kill("SIGKILL");
+  }
+}
 
 /** Runs the user's shell command with a change's result on its input. It rejects unless the command exits with 0. */
 export async function runOnChange(command: string, change: VerdictChange): Promise<void> {
@@ -29,8 +44,7 @@ export async function runOnChange(command: string, change: VerdictChange): Promi
   let isLate = false;
   const timer = setTimeout(() => {
     isLate = true;
-    if (HAS_GROUPS && child.pid) process.kill(-child.pid, "SIGKILL");
-    else child.kill("SIGKILL");
+    endAll(child);
   }, PATIENCE_SECONDS * 1000);
   const [code, signal] = await once(child, "exit").finally(() => {
     clearTimeout(timer);

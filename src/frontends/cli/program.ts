@@ -19,7 +19,7 @@ export async function runProgram(args: readonly string[], work: (console: Consol
   if (!("navigator" in globalThis)) Object.assign(globalThis, { navigator: { userAgent: "Node.js/20" } });
   const controller = new AbortController();
   // Once only, so that a second Ctrl-C ends the process at once.
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => controller.abort());
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"]) process.once(signal, () => controller.abort());
   const console = new Console(controller.signal);
   let hasFailed = false;
   function fail(error: unknown) {

@@ -1,5 +1,5 @@
-import { accessSync, constants, createReadStream, existsSync, statSync } from "node:fs";
-import { dirname, extname, relative, resolve, sep } from "node:path";
+import { accessSync, constants, createReadStream, existsSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { text } from "node:stream/consumers";
 import { FILE_EXTENSION } from "../../../conf/file-options.js";
 import type { OutputFormat } from "../../../conf/options.js";
@@ -36,7 +36,8 @@ export const pathsOf = (sources: readonly Source[]): string[] =>
 /** Whether two paths lead to one file, through any links. */
 export function isSameFile(a: string, b: string): boolean {
   if (!existsSync(a) || !existsSync(b)) return resolve(a) === resolve(b);
-  const [first, second] = [statSync(a), statSync(b)];
+  // Windows' file ids pass 2^53, where neighbours would be one number.
+  const [first, second] = [statSync(a, { bigint: true }), statSync(b, { bigint: true })];
   return first.isFile() && first.ino === second.ino && first.dev === second.dev;
 }
 
@@ -85,17 +86,30 @@ export async function holdsReport(path: string, format: OutputFormat): Promise<b
   return FORMATS[format].opening.test("openingOf" in report ? await report.openingOf(path).catch(() => "") : opening);
 }
 
-/** Whether a path lies in a folder, or in the one that a glob starts from. */
-export const isInside = (path: string, input: string) =>
-  resolve(path).startsWith(resolve(input.replace(/[^/\\]*[*?[{].*/s, "")) + sep);
+const WILD_PART = /[^/\\]*[*?[{].*/s;
+
+/** One spelling for each folder: links are followed, and macOS and Windows ignore letter case. */
+const realFolder = (folder: string) =>
+  existsSync(resolve(folder)) ? realpathSync.native(resolve(folder)) : resolve(folder);
+
+/** The way to a path from a folder, or from the one that a glob starts from, if it lies there. */
+function pathWithin(path: string, input: string): string | undefined {
+  const folder = existsSync(input) ? input : input.replace(WILD_PART, "");
+  const real = join(realFolder(dirname(path)), basename(path));
+  const ways = [relative(folder, path), relative(realFolder(folder), real)];
+  return ways.find((way) => way && !isAbsolute(way) && way.split(sep)[0] !== "..");
+}
+
+export const isInside = (path: string, input: string): boolean => pathWithin(path, input) !== undefined;
 
 /** Whether a folder or a glob would read this file. */
 async function isPartOf(path: string, input: string): Promise<boolean> {
-  if (!isInside(path, input)) return false;
+  const way = pathWithin(path, input);
+  if (way === undefined) return false;
   if (existsSync(input)) return FILE_EXTENSION.test(path);
   const { default: picomatch } = await import("picomatch");
-  const portable = (given: string) => relative(".", given).replaceAll(sep, "/");
-  return picomatch.isMatch(portable(path), portable(input));
+  const pattern = WILD_PART.exec(input)?.[0].replaceAll(sep, "/").replace(/\/$/, "/**");
+  return pattern !== undefined && picomatch.isMatch(way.replaceAll(sep, "/"), pattern, { nocase: true });
 }
 
 /** Whether a name promises a binary format that no report has. No program would open text under it. */

@@ -1,3 +1,5 @@
+import { posixQuoted } from "../../../adapters/shell.js";
+
 const NAMED: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
 // Controls, and the marks that reorder, join or hide text.
@@ -38,4 +40,4 @@ export const toJson = (value: unknown): string => `${safeJson(JSON.stringify(val
 
 /** One argument for a POSIX shell. */
 export const shellWord = (word: string): string =>
-  /^[\p{L}\p{N}_][\p{L}\p{N}_,.:/@=-]*$|^[./-][\w./-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  /^[\p{L}\p{N}_][\p{L}\p{N}_,.:/@=-]*$|^[./-][\w./-]*$/u.test(word) ? word : posixQuoted(word);

@@ -77,7 +77,8 @@ async function attach(run: Run, path: string, access: Access): Promise<void> {
     } catch (error) {
       if (!hasCode(error, "QUERY_FAILED")) throw error;
       const reason = reasonOf(error.cause ?? error);
-      const isLocked = /set lock|used by another process|already open/i.test(reason);
+      // On Windows the first line is in the user's language, and DuckDB's own words follow.
+      const isLocked = /set lock|used by another process|already open/i.test(String(error.cause ?? error));
       if (!isLocked)
         throw unusable(path, reason, "Check its permissions. If it is damaged, move it away to start afresh.", error);
       if (Date.now() > deadline) throw unusable(path, "another program keeps it open.", "Close it there.", error);

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { at } from "../../../../adapters/errors.js";
 import { formatOfPath } from "../../../../adapters/files/formats.js";
 import { FILE_OPTIONS } from "../../../../conf/file-options.js";
@@ -34,7 +34,8 @@ const COMPARING: Options = Object.fromEntries(
   Object.entries(OPTIONS as Options).filter(([name, { group }]) => SHARED.includes(name) || group === "loosening"),
 );
 
-const ABSENT = "/dev/null";
+/** The mode of a version that does not exist. Its file is /dev/null, which Git's shell on Windows spells in other ways. */
+const ABSENT = ".";
 /** Git's modes for a symbolic link and a submodule. */
 const NOT_FILES = ["120000", "160000"];
 
@@ -48,14 +49,14 @@ function changeIn(words: readonly string[]) {
   }
   const [path = "", oldFile, , oldMode = "", newFile, , newMode = "", newPath = path, message = ""] = words;
   const versions: Version[] = [
-    { path, content: oldFile === ABSENT ? undefined : oldFile },
-    { path: newPath, content: newFile === ABSENT ? undefined : newFile },
+    { path, content: oldMode === ABSENT ? undefined : oldFile },
+    { path: newPath, content: newMode === ABSENT ? undefined : newFile },
   ];
   const moves = message.split("\n").filter((line) => /^(similarity|rename|copy) /.test(line));
   const modes =
-    oldFile === ABSENT
+    oldMode === ABSENT
       ? [`new file mode ${newMode}`]
-      : newFile === ABSENT
+      : newMode === ABSENT
         ? [`deleted file mode ${oldMode}`]
         : oldMode === newMode
           ? []
@@ -73,11 +74,11 @@ async function reportOn(versions: readonly Version[], settings: Settings, consol
   const options = parseRunOptions(shared);
   // Git's copies have made-up paths, which mean nothing to the reader.
   const renamed = (message: string) =>
-    versions.reduce(
-      (text, { path, content }, side) =>
-        content ? text.replaceAll(resolve(content), () => `${"ab"[side]}/${path}`) : text,
-      message,
-    );
+    versions.reduce((text, { path, content }, side) => {
+      if (!content) return text;
+      const name = () => `${"ab"[side]}/${path}`;
+      return text.replaceAll(resolve(content).replaceAll(sep, "/"), name).replaceAll(resolve(content), name);
+    }, message);
   try {
     const result = await compareVersions(versions, settings, console.hooks(options));
     const warnings = result.format === "datadiff.run" ? result.tables.flatMap(tableWarnings) : result.warnings;

@@ -1,3 +1,4 @@
+import { argument } from "../../../../adapters/shell.js";
 import { joinList } from "../../../../conf/option.js";
 import type { KeySuggestions } from "../../../model/inspection.js";
 import { counted } from "../../../model/words.js";
@@ -6,7 +7,11 @@ import type { Screen } from "../report.js";
 import { styleFor } from "./style.js";
 
 /** The flag for a key, quoted for the list that it takes and then for a shell. */
-export const keyFlag = (columns: readonly string[]): string => `-k ${shellWord(joinList(columns))}`;
+export function keyFlag(columns: readonly string[]): string {
+  const list = joinList(columns);
+  // PowerShell would take a bare a,b for an array.
+  return `-k ${process.platform === "win32" ? argument(list) : shellWord(list)}`;
+}
 
 export function keysText(found: KeySuggestions, screen: Screen): string {
   // A flag that was cut short could not be pasted.
