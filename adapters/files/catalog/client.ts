@@ -86,6 +86,12 @@ export class CatalogClient {
     return client;
   }
 
+  /** A switch such as `token-refresh-enabled` is named like a secret, and hiding its "true" would garble messages. */
+  hideSecretsIn(properties: Properties): void {
+    const texts = Object.entries(properties).filter(([, value]) => !/^(true|false)$/i.test(value));
+    this.context.secrets?.learn(Object.fromEntries(texts));
+  }
+
   /** A namespace as part of a route. */
   namespace(levels: readonly string[]): string {
     return `namespaces/${levels.map(encodeURIComponent).join(this.properties["namespace-separator"] ?? "%1F")}`;
@@ -103,7 +109,7 @@ export class CatalogClient {
     const route = warehouse ? `config?warehouse=${encodeURIComponent(warehouse)}` : "config";
     const { defaults, overrides } = await this.#get<Configuration>(route, signal, this.context.connectTimeoutMs);
     this.properties = { ...defaults, ...(prefix && { prefix }), ...overrides };
-    this.context.secrets?.learn(this.properties);
+    this.hideSecretsIn(this.properties);
     if (overrides?.uri) this.#base = this.#checked("The catalog's own address", overrides.uri).replace(/\/+$/, "");
   }
 

@@ -60,7 +60,7 @@ async function namesIn(client: CatalogClient, namespace: readonly string[], sign
 export const listCatalogTables = async (table: CatalogTable, host: Host): Promise<string[]> =>
   namesIn(await clientFor(table, host), table.name.slice(0, -1), host.signal);
 
-async function load(client: CatalogClient, name: readonly string[], { context, signal }: Host) {
+async function load(client: CatalogClient, name: readonly string[], signal: AbortSignal) {
   const [namespace, table, label] = [name.slice(0, -1), at(name, -1), name.join(".")];
   const route = `${client.namespace(namespace)}/tables/${encodeURIComponent(table)}`;
   const loaded = await client.get<Loaded>(route, signal).catch(async (error) => {
@@ -75,7 +75,7 @@ async function load(client: CatalogClient, name: readonly string[], { context, s
   });
   const config = { ...client.properties, ...loaded.config };
   const credentials = loaded["storage-credentials"] ?? [];
-  for (const secrets of [config, ...credentials.map((each) => each.config)]) context.secrets?.learn(secrets);
+  for (const secrets of [config, ...credentials.map((each) => each.config)]) client.hideSecretsIn(secrets);
   // The specification bids a reader fail unless it obeys these.
   const { "required-row-filter": filter, "required-column-projections": masks } = loaded["read-restrictions"] ?? {};
   if ((filter ?? true) !== true || masks?.length) throw unsupportedFeature(label, "a catalog's row filter or masks");
@@ -88,8 +88,8 @@ async function load(client: CatalogClient, name: readonly string[], { context, s
 export async function readCatalogTable(table: CatalogTable, reading: Reading): Promise<Snapshot> {
   const { context } = reading;
   const client = await clientFor(table, reading);
-  const { route, access, metadata } = await load(client, table.name, reading);
-  const askAgain = async (signal: AbortSignal) => (await load(client, table.name, { context, signal })).access;
+  const { route, access, metadata } = await load(client, table.name, reading.signal);
+  const askAgain = async (signal: AbortSignal) => (await load(client, table.name, signal)).access;
   const known = storages.get(client) ?? new Map<string, VendedStorage>();
   const storage = known.get(route) ?? new VendedStorage(access, askAgain, context);
   storages.set(client, known.set(route, storage));
