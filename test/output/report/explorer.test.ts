@@ -9,6 +9,7 @@ import { finderOf, parseQuery, SORTS } from "../../../src/output/report/explorer
 import { buildStore, Store } from "../../../src/output/report/explorer/store.js";
 import { withRuntime } from "../../../src/runtime/runtime.js";
 import { redraw } from "../../../src/workflows/redraw.js";
+import { useDatabase } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
 import { awkward, manyTables, orders } from "./samples.js";
 
@@ -59,6 +60,17 @@ describe("a saved page", () => {
       expect(embedded()[0].entries).toHaveLength(144);
       expect(read(page)).not.toMatch(/buyer|oslo|troms/i);
     }
+  });
+});
+
+describe("a page of a server's table", () => {
+  const database = useDatabase("postgresql");
+
+  test("names the host and the date", async () => {
+    const { settings } = await compare({ sources: [{ database: database.uri, query: "select 1 as id" }, [{ id: 1 }]] });
+    const { host } = new URL(database.uri);
+    expect(settings.hosts).toEqual({ left: host });
+    expect(read(page)).toMatch(RegExp(`Compared ${settings.started_at.slice(0, 10)} [\\d:]+ UTC, on ${host}<`));
   });
 });
 

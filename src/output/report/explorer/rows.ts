@@ -1,6 +1,6 @@
 import type { Cells } from "../../../model/result.js";
 import { counted, number } from "../../../model/words.js";
-import { MISSING } from "../change-table.js";
+import { MISSING, PRESENT } from "../change-table.js";
 import { cellHtml, ofSide, scrolling } from "../html/cells.js";
 import { type Content, type Html, html } from "../html/markup.js";
 import { changedRows, oneSidedRows } from "../row-sections.js";
@@ -29,7 +29,7 @@ function wholeRow({ columns }: Explored, cells: Cells | undefined): Html {
     (name) => html`<span class="pair">${cellHtml(named(name))} ${cellHtml({ value: cells[name] ?? null })}</span> `,
   );
   const rest = pairs.splice(pairs.length > CELLS_SHOWN + 1 ? CELLS_SHOWN : pairs.length);
-  if (pairs.length === 0) return html`<i class="none">(present)</i>`;
+  if (pairs.length === 0) return html`<i class="none">${PRESENT}</i>`;
   return html`${pairs}${rest.length > 0 && html`<details class="more"><summary>${counted(rest.length, "more column")}</summary>${rest}</details>`}`;
 }
 
@@ -60,7 +60,11 @@ export function rowsHtml(table: Explored, query: Query, { entries }: Page): Cont
     isByColumn
       ? changeLinesOf(table, entry, table.columns[query.focus ?? -1])
       : oneSidedRows(table, [entry]).rows.map((cells) => cells.slice(table.key.length).map(cellHtml));
-  const heads = ["Kind", ...header].map((cell) => html`<th scope="col">${cellHtml(cell)}</th>`);
+  // One whole row on a page would otherwise push the two sources' values far apart.
+  const isSide = (place: number) => isByColumn && table.sources.length === 2 && place >= header.length - 1;
+  const heads = ["Kind", ...header].map(
+    (cell, place) => html`<th scope="col"${isSide(place) && html` class="side"`}>${cellHtml(cell)}</th>`,
+  );
   const groups = entries.map((entry) => groupHtml(table, entry, linesOf(entry)));
   return scrolling("Differences", html`<table><thead><tr>${heads}</tr></thead>${groups}</table>`);
 }

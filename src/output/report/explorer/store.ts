@@ -1,11 +1,13 @@
 import { createWriteStream } from "node:fs";
 import { rename } from "node:fs/promises";
+import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { at } from "../../../../adapters/errors.js";
 import { allOf, join, type Sql, sql, text } from "../../../../adapters/sql.js";
 import type { AnyResult, DiffEvent } from "../../../model/events.js";
 import { DIFFERENCE_KINDS, type Result } from "../../../model/result.js";
 import type { Scratch } from "../../../runtime/scratch.js";
+import { temporaryIn } from "../../../runtime/temporary.js";
 import { comparisonsIn } from "../listing.js";
 import { Assembler } from "../saved/assemble.js";
 import { linesOf } from "../saved/lines.js";
@@ -47,7 +49,7 @@ async function* recordsOf(result: AnyResult, events: string): AsyncGenerator<str
 
 /** Writes every difference of a run's events to `path`, in a form that is quick to search. It appears whole. */
 export async function buildStore(scratch: Scratch, result: AnyResult, events: string, path: string): Promise<void> {
-  const [records, draft] = [scratch.path("records"), `${path}.draft`];
+  const records = scratch.path("records");
   let longest = 1 << 24;
   async function* measured(chunks: AsyncIterable<string>) {
     for await (const chunk of chunks) {
@@ -57,10 +59,15 @@ export async function buildStore(scratch: Scratch, result: AnyResult, events: st
   }
   await pipeline(recordsOf(result, events), measured, createWriteStream(records), { signal: scratch.signal });
   await scratch.useAllCores();
-  await scratch.run(sql`copy (select * replace (entry::varchar as entry) from read_json(${text(records)},
-      format = 'newline_delimited', columns = ${COLUMNS}, maximum_object_size = ${longest}))
-    to ${text(draft)} (format parquet, row_group_size 32768, row_group_size_bytes '32MB')`);
-  await rename(draft, path);
+  const draft = temporaryIn(dirname(path), ".");
+  try {
+    await scratch.run(sql`copy (select * replace (entry::varchar as entry) from read_json(${text(records)},
+        format = 'newline_delimited', columns = ${COLUMNS}, maximum_object_size = ${longest}))
+      to ${text(draft.path)} (format parquet, row_group_size 32768, row_group_size_bytes '32MB')`);
+    await rename(draft.path, path);
+  } finally {
+    await draft.remove();
+  }
 }
 
 function conditionOf(part: number, { isExact, key, kind, column, set, cause, words }: Query): Sql {

@@ -102,6 +102,8 @@ td { border-top: 1px solid var(--line); }
 .pager .field-size { margin-left: auto; }
 .pager .field-size span { margin-right: 8px; color: var(--soft); }
 [aria-busy="true"] .found { opacity: 0.5; transition: opacity 0s 0.3s; }
+.found .side { width: 36%; }
+main > .note { margin-bottom: 16px; }
 .found tr + tr td { padding-top: 0; border-top: 0; }
 .kind, .found .none { white-space: nowrap; }
 .pair { display: inline-block; margin-right: 10px; }
