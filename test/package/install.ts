@@ -65,10 +65,26 @@ function use(folder: string): void {
   const contents = readdirSync(join(folder, "node_modules", "datadiff")).filter((name) => name !== "node_modules");
   assert.deepEqual(contents.sort(), ["LICENSE", "README.md", "dist", "package.json"]);
   assert.match(
-    run(folder, 2, "npx", "--no", "--", "datadiff", "a.csv", "b.csv", "-k", "id", "--out", "r.html"),
+    run(
+      folder,
+      2,
+      "npx",
+      "--no",
+      "--",
+      "datadiff",
+      "a.csv",
+      "b.csv",
+      "-k",
+      "id",
+      "--out",
+      "r.html",
+      "--export",
+      "rows",
+    ),
     /^Different: 1 of 2/,
   );
-  assert.match(readFileSync(join(folder, "r.html"), "utf8"), /<svg/);
+  assert.match(readFileSync(join(folder, "r.html"), "utf8"), /<title>Different.*<script/s);
+  assert.match(readFileSync(join(folder, "rows", "upset.svg"), "utf8"), /<circle/);
   const notices = readFileSync(join(folder, "node_modules", "datadiff", "dist", "THIRD-PARTY-NOTICES.txt"), "utf8");
   // Bundled in the commands, in the web page, and inside another package's own bundle.
   for (const name of ["mysql2", "preact", "htmlparser2"])
