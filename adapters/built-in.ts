@@ -126,7 +126,7 @@ export const BUILT_IN: readonly Adapter[] = [
     uri: "mssql://USER:PASSWORD@HOST:1433/DATABASE/SCHEMA",
     optionalDriver: "tedious",
     tested: "not run",
-    testedOn: "the driver against a scripted server; the SQL is kept as snapshots",
+    testedOn: "the driver against a scripted server; the SQL is checked only by sqlglot",
     load: async () => (await import("./mssql/connection.js")).connect,
   },
   {
@@ -135,7 +135,7 @@ export const BUILT_IN: readonly Adapter[] = [
     uri: "oracle://USER:PASSWORD@HOST:1521/SERVICE",
     optionalDriver: "oracledb",
     tested: "not run",
-    testedOn: "the driver up to the login; the SQL is kept as snapshots",
+    testedOn: "the driver up to the login; the SQL is checked only by sqlglot",
     load: async () => (await import("./oracle/connection.js")).connect,
   },
   {
@@ -144,7 +144,7 @@ export const BUILT_IN: readonly Adapter[] = [
     uri: "vertica://USER:PASSWORD@HOST:5433/DATABASE",
     optionalDriver: "vertica-nodejs",
     tested: "not run",
-    testedOn: "the driver against a scripted server; the SQL is kept as snapshots",
+    testedOn: "the driver against a scripted server; the SQL is checked only by sqlglot",
     load: async () => (await import("./vertica/connection.js")).connect,
   },
 ];
