@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { type DiffOptions, diff, diffMany } from "../../src/index.js";
+import { copyTo } from "../adapters/files/writers.js";
 import type { TestType } from "../diff/values/families.js";
 import { chunks, ID, makeTable, useTypedDatabases } from "../diff/values/tables.js";
 import { TYPES } from "../diff/values/types.js";
@@ -229,6 +230,18 @@ describe("a repair that cannot be exact is refused, and its file holds no statem
     await expect(scriptFor({ sources: [shown, copied] })).rejects.toThrow("left was not seen whole");
     const shards = { sources: [postgresql.table("part_*"), postgresql.table("copied*")], mapTable: "part_*=copied" };
     await expect(diffMany({ ...shards, out: folder.path("shards.sql") })).rejects.toThrow("left was not seen whole");
+  });
+
+  test("values that a policy may have masked are not written over real ones", async () => {
+    await postgresql.run("create table people as select 1 as id, 'ada' as v");
+    const columns = [
+      { name: "id", type: { kind: "integer", native: "INTEGER", bits: 32 } },
+      { name: "v", type: { kind: "text", native: "VARCHAR" } },
+    ];
+    const note = { version: 1, key: ["id"], columns, gaps: [{ kind: "masking", detail: "Masking applies to v." }] };
+    const footer = `format parquet, kv_metadata {'datadiff.snapshot': '${JSON.stringify(note)}'}`;
+    const snapshot = await copyTo(folder.path("masked.parquet"), "select 1 as id, '***' as v", footer);
+    await expect(scriptFor({ sources: [snapshot, postgresql.table("people")] })).rejects.toThrow("Masking applies");
   });
 
   test("nor can a partial, masked or transformed comparison, or one of other columns", async () => {

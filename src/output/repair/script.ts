@@ -46,6 +46,7 @@ function refuseUnseen({ result, plan }: Outcome): void {
     const lacking = source === at(plan.sides, 0).name ? added : removed;
     const remedy =
       (kind === "row_security" && lacking > 0 && "Compare as a login that bypasses row security.") ||
+      (kind === "masking" && "Compare as a login that is known to see the real values.") ||
       (kind === "uneven_shards" && changed + added > 0 && "Leave that column out with -x.") ||
       (kind === "uncalculated" && "Let a spreadsheet program calculate and save the workbook.");
     if (remedy)
