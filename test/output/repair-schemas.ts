@@ -105,10 +105,12 @@ export function randomSchema(seed: number, engine: RepairedEngine) {
   const keyOf = (link: Link) =>
     `foreign key (${columnsOf(link)}) references @t${link.parent} (${link.to}) ${link.actions}`;
   const numbered = { postgresql: "generated always as identity", mysql: "auto_increment", mariadb: "auto_increment" };
+  // MariaDB refuses a cascade that could carry NULL into a column that takes none.
+  const slots = engine === "mariadb" ? ["not null"] : ["", "not null"];
   const setUp = tables.flatMap((links, table) => {
     const parts = [
       `id integer ${numbered[engine as "mysql"] ?? ""} primary key, code varchar(3) not null unique`,
-      `shelf integer not null, slot integer ${pick(["", "not null"])}, v integer`,
+      `shelf integer not null, slot integer ${pick(slots)}, v integer`,
       ...links.flatMap((link) =>
         link.to.map((to) => `${link.name}_${to} ${TYPES[to]} ${link.isRequired ? "not null" : ""}`),
       ),
