@@ -9,10 +9,8 @@ export interface Reference {
 }
 
 const STARTS_ITEM = ["join", "apply", ","];
-const ENDS_FROM = [
-  ...["select", "where", "group", "having", "qualify", "window", "order", "limit", "union", "except", "intersect"],
-  ...["minus", "connect", "option", "values"],
-];
+/** Only reserved words: a column named LIMIT, say, may stand in a join's condition. */
+const ENDS_FROM = ["select", "where", "group", "having", "order", "union", "except", "intersect", "values"];
 
 const isName = (token: Token | undefined) => token?.kind === "word" || token?.kind === "name";
 

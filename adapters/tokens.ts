@@ -14,7 +14,7 @@ export interface Token {
 export interface Lexicon {
   /** A backslash escapes in text, and what is in a comment that starts with `!` is code. */
   readonly hasBackslashes?: boolean;
-  /** `[a]` is a name. */
+  /** `[a]` is a name, and `#` and `@` are letters. */
   readonly hasBracketedNames?: boolean;
 }
 
@@ -25,9 +25,9 @@ const patternOf = ({ hasBackslashes, hasBracketedNames }: Lexicon) =>
     [
       String.raw`(?<space>\s+|${hasBackslashes ? String.raw`/\*M?!\d*|\*/` : String.raw`--.*|/\*[^]*?(?:\*/|$)`})`,
       `(?<text>'(?:${hasBackslashes ? String.raw`[^'\\]|\\[^]` : "[^']"}|'')*')`,
-      `(?<name>"(?:[^"]|"")*"|\`(?:[^\`]|\`\`)*\`${hasBracketedNames ? String.raw`|\[[^\]]*\]` : ""})`,
+      `(?<name>"(?:[^"]|"")*"|\`(?:[^\`]|\`\`)*\`${hasBracketedNames ? String.raw`|\[(?:[^\]]|\]\])*\]` : ""})`,
       String.raw`(?<number>(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?(?!\w))`,
-      String.raw`(?<word>[\w$\u0080-\uffff]+)`,
+      String.raw`(?<word>[\w${hasBracketedNames ? "#@" : ""}$\u0080-\uffff]+)`,
       "(?<mark>::|->>?|[<>=!~|&@#^?]+|[^])",
     ].join("|"),
     "gi",
@@ -38,7 +38,8 @@ function unquoted(kind: string, source: string, { hasBackslashes }: Lexicon): st
   const [quote = "", inner] = [source[0], source.slice(1, -1)];
   if (kind === "text" && hasBackslashes)
     return inner.replace(/''|\\(.)/gs, (_, escaped = "'") => ESCAPES[escaped] ?? escaped);
-  return quote === "[" ? inner : inner.replaceAll(quote + quote, quote);
+  const closing = quote === "[" ? "]" : quote;
+  return inner.replaceAll(closing + closing, closing);
 }
 
 export function tokenize(code: string, lexicon: Lexicon = {}): Token[] {

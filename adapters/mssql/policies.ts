@@ -22,9 +22,15 @@ function readBy(code: string, database: string): Path[] {
 /** Views and table functions, which have a definition. */
 const MODULES = ["V", "IF", "TF"];
 
+const REMOTE = /^open(query|rowset|datasource)$/i;
+
+/** With no schema, a name may be a built-in function, a variable or a recursive WITH query. */
+const MAY_BE_UNLISTED = /^(sys|information_schema)?$/i;
+
 async function inspect(ask: Ask, path: Path): Promise<Inspection<Path>> {
   if (path.length > 3) return unknown(path.join("."), "Connect to that server itself.");
   const [database, schema, object] = [at(path, 0), at(path, 1), at(path, 2)];
+  if (REMOTE.test(object)) return unknown(`what ${object} reads`, "Connect to that source itself.");
   // Without this permission, the catalog leaves policies out in silence.
   const permission = sql`select has_perms_by_name(${text(name(database).render(mssql))}, 'DATABASE', 'VIEW DEFINITION')`;
   const system = name(database, "sys");
@@ -38,6 +44,8 @@ async function inspect(ask: Ask, path: Path): Promise<Inspection<Path>> {
     where o.name = ${text(object)}${schema ? sql` and s.name = ${text(schema)}` : sql``}`;
   const found = (await ask(permission))[0]?.[0] === "1" && (await unlessRefused(ask(objects)));
   if (!found) return unknown(`tables in ${database}`, "Grant it VIEW DEFINITION on that database.");
+  if (found.length === 0 && !MAY_BE_UNLISTED.test(schema))
+    return unknown(path.join("."), "Grant it VIEW DEFINITION on that object.");
   const gaps: Unseen[] = [];
   const reads: Path[] = [];
   for (const [owner, own, type, definition, target, filters] of found) {

@@ -1,6 +1,6 @@
 import type { Ask } from "../batches.js";
 import type { ScopedReader } from "../catalog.js";
-import type { Unseen } from "../contract.js";
+import type { Row, Unseen } from "../contract.js";
 import { at } from "../errors.js";
 import { listNames } from "../names.js";
 import {
@@ -8,6 +8,7 @@ import {
   type Inspection,
   maskingGap,
   POLICY_KINDS,
+  type PolicyKind,
   policyGap,
   rowPolicyGap,
   unknownPolicyGap,
@@ -44,37 +45,54 @@ function readBy(tokens: readonly Token[], title: string, [database = "", schema 
   };
 }
 
-/** Whether POLICY_REFERENCES lists every masking policy for this role. */
-async function seesAllMasks(ask: Ask): Promise<boolean> {
-  const grants = (await unlessRefused(ask(sql`show grants on account`))) ?? [];
+/** What a tag can bring. A projection policy may make a column NULL, and an aggregation policy the figures of small groups. */
+const BY_TAGS: Record<PolicyKind, { policies: string[]; noun: string }> = {
+  masking: { policies: ["MASKING POLICY", "PROJECTION POLICY", "AGGREGATION POLICY"], noun: "a masking policy" },
+  row_security: { policies: ["ROW ACCESS POLICY"], noun: "a row access policy" },
+};
+
+const privilegesFor = (kind: PolicyKind) => BY_TAGS[kind].policies.map((policy) => `APPLY ${policy}`);
+
+/** The kinds of which POLICY_REFERENCES lists every policy for this role. */
+async function visibleKinds(ask: Ask): Promise<PolicyKind[]> {
+  const wanted = POLICY_KINDS.flatMap(privilegesFor);
   // The privilege is second in a row, and the role sixth.
-  const roles = grants.filter((row) => row[1] === "APPLY MASKING POLICY").map((row) => text(String(row[5])));
-  if (roles.length === 0) return false;
-  const isActive = roles.map((role) => sql`case when is_role_in_session(${role}) then 1 else 0 end`);
-  return at(await ask(sql`select ${join(isActive)}`), 0).includes("1");
+  const all = (await unlessRefused(ask(sql`show grants on account`))) ?? [];
+  const grants = all.filter((row) => wanted.includes(String(row[1])));
+  if (grants.length === 0) return [];
+  const tests = grants.map((row) => sql`case when is_role_in_session(${text(String(row[5]))}) then 1 else 0 end`);
+  const isActive = at(await ask(sql`select ${join(tests)}`), 0);
+  const held = grants.filter((_, index) => isActive[index] === "1").map((row) => row[1]);
+  return POLICY_KINDS.filter((kind) => privilegesFor(kind).every((privilege) => held.includes(privilege)));
 }
 
 /** A tag, which a column may inherit from its table, schema or database, can bring a policy that the DDL does not show. */
-async function maskingByTags(ask: Ask, path: Path, whole: Sql, declaresTags: boolean): Promise<Unseen[]> {
+async function gapsByTags(ask: Ask, path: Path, whole: Sql, declaresTags: boolean): Promise<Unseen[]> {
   const title = path.join(".");
-  const columnsIn = async (column: Sql, call: Sql, filter = sql``) => {
-    const query = sql`select distinct ${column} from table(${name(at(path, 0))}.information_schema.${call})${filter}`;
-    return (await unlessRefused(ask(query)))?.map((row) => String(row[0])).sort();
-  };
-  const tagged = await columnsIn(sql`column_name`, sql`tag_references_all_columns(${whole}, 'table')`);
+  const lookUp = (columns: Sql, call: Sql) =>
+    unlessRefused(ask(sql`select distinct ${columns} from table(${name(at(path, 0))}.information_schema.${call})`));
+  const namesIn = (rows: readonly Row[]) => [...new Set(rows.flatMap(([column]) => column ?? []))].sort();
+  const tagged = await lookUp(sql`column_name`, sql`tag_references_all_columns(${whole}, 'table')`);
   if (tagged?.length === 0 && !declaresTags) return [];
-  const references = (domain: string) =>
-    columnsIn(
-      sql`ref_column_name`,
+  const referencesOf = (domain: string) =>
+    lookUp(
+      sql`ref_column_name, policy_kind`,
       sql`policy_references(ref_entity_name => ${whole}, ref_entity_domain => ${text(domain)})`,
-      sql` where policy_kind = 'MASKING_POLICY'`,
     );
-  const masked = (await seesAllMasks(ask)) ? ((await references("table")) ?? (await references("view"))) : undefined;
-  if (masked) return masked.length > 0 ? [maskingGap(title, masked)] : [];
-  const remedy = "A role with APPLY MASKING POLICY on the account can tell.";
-  if (!tagged?.length) return [unknownPolicyGap("masking", title, remedy)];
-  return [policyGap("masking", `The tags on ${listNames(tagged)} of ${title} may bring a masking policy`, remedy)];
+  const visible = await visibleKinds(ask);
+  const references = visible.length > 0 ? ((await referencesOf("table")) ?? (await referencesOf("view"))) : undefined;
+  return POLICY_KINDS.flatMap((kind) => {
+    const { policies, noun } = BY_TAGS[kind];
+    const found = references?.filter((row) => policies.includes(String(row[1]).replaceAll("_", " ")));
+    if (found?.length) return kind === "masking" ? maskingGap(title, namesIn(found)) : rowPolicyGap(title);
+    if (found && visible.includes(kind)) return [];
+    const remedy = `A role with ${listNames(privilegesFor(kind))} on the account can tell.`;
+    if (!tagged?.length) return unknownPolicyGap(kind, title, remedy);
+    return policyGap(kind, `The tags on ${listNames(namesIn(tagged))} of ${title} may bring ${noun}`, remedy);
+  });
 }
+
+const hasAny = (tokens: readonly Token[], ...phrases: string[]) => phrases.some((words) => hasWords(tokens, words));
 
 async function inspect(ask: Ask, path: Path): Promise<Inspection<Path>> {
   const title = path.join(".");
@@ -84,14 +102,18 @@ async function inspect(ask: Ask, path: Path): Promise<Inspection<Path>> {
   const tokens = tokensOf(definition);
   // The columns are in the first brackets, unless a clustering key comes before them.
   const columns = tokens.flatMap((token) => firstList([token]));
-  const masked = columns.filter((column) => hasWords(column, "masking policy")).map((column) => stored(at(column, 0)));
+  const masked = columns
+    .filter((column) => hasAny(column, "masking policy", "projection policy"))
+    .map((column) => stored(at(column, 0)));
   const declaresTags = [tokens, ...columns].some((part) => hasWords(part, "with tag"));
   // A dynamic table's query is not run when it is read.
   const isView = hasWords(tokens.slice(0, 8), "view");
   const behind = isView ? readBy(tokens, title, path) : { gaps: [] };
-  const masking = masked.length > 0 ? [maskingGap(title, masked.sort())] : [];
+  // A privacy policy adds noise to counts and sums.
+  const isBlurred = hasAny(tokens, "aggregation policy", "privacy policy");
+  const masking = masked.length > 0 || isBlurred ? [maskingGap(title, masked.sort())] : [];
   const filtering = hasWords(tokens, "row access policy") ? [rowPolicyGap(title)] : [];
-  const byTags = await maskingByTags(ask, path, whole, declaresTags);
+  const byTags = await gapsByTags(ask, path, whole, declaresTags);
   return { ...behind, gaps: [...masking, ...byTags, ...filtering, ...behind.gaps] };
 }
 

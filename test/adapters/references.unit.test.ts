@@ -16,6 +16,8 @@ test.each([
   ["select * from (values (1), (2)) v, a union select 1, 2 from b", "a b"],
   ["create view v (a, b) as select a, b from t -- from u", "t"],
   ["select * from t join u on t.order = u.group join w on 1 = 1", "t u w"],
+  ["select * from t join u on t.n < limit join w on option = 1, x window, y", "t u w x y"],
+  ["select * from orders#2, [a]]b], s.t@x", "orders#2 a]b s.t@x"],
 ])("%s reads %j", (query, expected) => {
   const found = referencesIn(tokenize(query, { hasBracketedNames: true }), ({ value }) => value);
   expect(found.map(({ path, isCall }) => path.join(".") + (isCall ? "()" : "")).join(" ")).toBe(expected);

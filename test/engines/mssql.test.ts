@@ -56,6 +56,8 @@ describe("row-level security", () => {
     [{ path: ["guarded"] }, [GUARDED]],
     [{ path: ["shown"] }, [GUARDED]],
     [{ query: "select * from plain where id in (select id from shown)" }, [GUARDED]],
+    [{ query: "select * from dbo.denied, sys.objects" }, [/cannot tell.*shop.dbo.denied/]],
+    [{ query: "select * from openquery(far, 'select * from guarded')" }, [/cannot tell.*openquery/]],
     [{ path: ["sealed"] }, [/cannot tell.*encrypted/]],
     [{ path: ["foreign"] }, [/cannot tell.*tables in hr. Grant it VIEW DEFINITION/]],
     [{ query: "select * from far.shop.dbo.plain" }, [/cannot tell.*far.shop.dbo.plain/]],

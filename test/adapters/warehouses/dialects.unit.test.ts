@@ -32,7 +32,7 @@ const ENGINES = {
       ["a", "b"].map((column) => [column, "DATE", "COLUMN", "N", null, "Y"]),
       [["create or replace TABLE ORDERS (A DATE, B DATE);"]],
       [["A"]],
-      [[null, "APPLY MASKING POLICY", "ACCOUNT", "ACME", "ROLE", "GOVERNOR"]],
+      [[null, "APPLY ROW ACCESS POLICY", "ACCOUNT", "ACME", "ROLE", "GOVERNOR"]],
       [["1"]],
     ],
     describe: (ask, relation) =>

@@ -4,6 +4,8 @@ import { gzipSync } from "node:zlib";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { type Exchange, serveJson } from "../../support/loopback.js";
 
+export const TAG_POLICIES = ["MASKING_POLICY", "PROJECTION_POLICY", "AGGREGATION_POLICY", "ROW_ACCESS_POLICY"];
+
 const CHUNK_ROWS = 700;
 /** A query with this in it runs until it is cancelled. */
 export const ENDLESS = "/* endless */";
@@ -42,7 +44,7 @@ export async function startSnowflake() {
     secondFactor: undefined as (() => unknown) | undefined,
   };
   /** What the catalog says of policies, by a relation's quoted full name. A definition of null is refused. */
-  const policies = { ddl: {} as Record<string, string | null>, tagged: {}, maskedByTag: {}, mayApply: false };
+  const policies = { ddl: {} as Record<string, string | null>, tagged: {}, byTags: {}, mayApply: [] as string[] };
   const results = new Map();
   const described = async (relation: string) =>
     (await run(`describe ${relation}`)).map(([name, type, nullable, key]) => [
@@ -61,11 +63,14 @@ export async function startSnowflake() {
         ? [[policies.ddl[relation]]]
         : described(relation).then(() => [["create or replace TABLE T (ID NUMBER);"]]);
     }
-    const visible = lookUp === "policy_references" ? policies.mayApply && policies.maskedByTag : policies.tagged;
-    if (lookUp) return (visible[relation] ?? []).map((column) => [column]);
+    if (lookUp === "policy_references")
+      return (policies.byTags[relation] ?? []).filter(([, kind]) => policies.mayApply.includes(kind));
+    if (lookUp) return (policies.tagged[relation] ?? []).map((column) => [column]);
+    // Each kind of policy has a role of its name.
     if (statement === "show grants on account")
-      return [[null, "APPLY MASKING POLICY", "ACCOUNT", "ACME", "ROLE", "GOVERNOR"]];
-    if (statement.includes("is_role_in_session('GOVERNOR')")) return [[policies.mayApply ? "1" : "0"]];
+      return TAG_POLICIES.map((kind) => [null, `APPLY ${kind.replaceAll("_", " ")}`, "ACCOUNT", "ACME", "ROLE", kind]);
+    const roles = [...statement.matchAll(/is_role_in_session\('(\w+)'\)/g)];
+    if (roles.length > 0) return [roles.map(([, role]) => (policies.mayApply.includes(role) ? "1" : "0"))];
     if (statement.startsWith("alter session")) return [["Statement executed successfully."]];
     if (statement.startsWith("show terse databases")) return [[null, "SHOP"]];
     if (statement.includes("current_database()")) return [["SHOP", "PUBLIC"]];

@@ -9,7 +9,7 @@ import { waitUntil } from "../../servers/daemon.js";
 import { useDatabase, useServer } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
 import { useLoopbackOnly } from "../../support/loopback.js";
-import { ENDLESS, PASSWORD, startSnowflake } from "./snowflake-front.js";
+import { ENDLESS, PASSWORD, startSnowflake, TAG_POLICIES } from "./snowflake-front.js";
 
 useLoopbackOnly();
 const folder = useFolder();
@@ -39,7 +39,7 @@ beforeAll(async () => {
 beforeEach(() => {
   Object.assign(front().seen, { paths: [], logins: [], statements: [], aborted: [], chunks: 0 });
   Object.assign(front().state, { refusal: undefined, isSilent: false, secondFactor: undefined });
-  Object.assign(front().policies, { ddl: {}, tagged: {}, maskedByTag: {}, mayApply: false });
+  Object.assign(front().policies, { ddl: {}, tagged: {}, byTags: {}, mayApply: [] });
 });
 
 describe("comparisons", () => {
@@ -145,12 +145,28 @@ describe("policies", () => {
     const { policies } = front();
     policies.tagged[full("ORDERS")] = ["ID", "NOTE"];
     expect(await gapsOf({ table: "orders" })).toEqual([
-      expect.stringMatching(/tags on ID, NOTE.*APPLY MASKING POLICY/),
+      expect.stringMatching(/^masking: The tags on ID, NOTE.*APPLY MASKING POLICY/),
+      expect.stringMatching(/^row_security: The tags on ID, NOTE.*APPLY ROW ACCESS POLICY/),
     ]);
-    policies.mayApply = true;
+    policies.mayApply = ["MASKING_POLICY", "ROW_ACCESS_POLICY"];
+    expect(await gapsOf({ table: "orders" })).toEqual([expect.stringMatching(/^masking: .*APPLY PROJECTION POLICY/)]);
+    policies.mayApply = TAG_POLICIES;
     expect(await gapsOf({ table: "orders" })).toEqual([]);
-    policies.maskedByTag[full("ORDERS")] = ["NOTE"];
-    expect(await gapsOf({ table: "orders" })).toEqual([BOTH[0]]);
+    for (const kind of ["MASKING_POLICY", "PROJECTION_POLICY"]) {
+      policies.byTags[full("ORDERS")] = [
+        ["NOTE", kind],
+        [null, "ROW_ACCESS_POLICY"],
+      ];
+      expect(await gapsOf({ table: "orders" })).toEqual(BOTH);
+    }
+  });
+
+  test.each([
+    ["(ID NUMBER, NOTE VARCHAR WITH PROJECTION POLICY #unknown_policy)", /^masking: Masking applies to NOTE of/],
+    ["(ID NUMBER, NOTE VARCHAR) WITH AGGREGATION POLICY #unknown_policy", /^masking: Masking applies to SHOP/],
+  ])("%s hides values too", async (definition, gap) => {
+    front().policies.ddl[full("ORDERS")] = `create or replace TABLE ORDERS ${definition};`;
+    expect(await gapsOf({ table: "orders" })).toEqual([expect.stringMatching(gap)]);
   });
 });
 

@@ -34,7 +34,7 @@ select get_ddl('table', '"SHOP"."SALES"."ORDERS"')
 select distinct column_name from table("SHOP".information_schema.tag_references_all_columns('"SHOP"."SALES"."ORDERS"', 'table'))
 show grants on account
 select case when is_role_in_session('GOVERNOR') then 1 else 0 end
-select distinct ref_column_name from table("SHOP".information_schema.policy_references(ref_entity_name => '"SHOP"."SALES"."ORDERS"', ref_entity_domain => 'table')) where policy_kind = 'MASKING_POLICY'
+select distinct ref_column_name, policy_kind from table("SHOP".information_schema.policy_references(ref_entity_name => '"SHOP"."SALES"."ORDERS"', ref_entity_domain => 'table'))
 
 -- Each type: its text, its position if it has one, and a literal if the self-check uses one.
 

@@ -22,7 +22,7 @@ const CATALOGS: Record<string, [catalog: object, answers: [RegExp, ...string[]][
       [/^describe table/, "ID", "DATE", "COLUMN", "N", "", "Y"],
       [/get_ddl/, "create table ORDERS (ID date)"],
       [/tag_references/, "ID"],
-      [/^show grants/, "", "APPLY MASKING POLICY", "", "", "", "ADMIN"],
+      [/^show grants/, "", "APPLY ROW ACCESS POLICY", "", "", "", "ADMIN"],
       [/is_role_in_session/, "1"],
     ],
   ],
