@@ -62,6 +62,12 @@ export function readSettingFile(
   try {
     return path === undefined ? undefined : readFileSync(path, encoding);
   } catch (cause) {
+    // The system's message would quote the key.
+    if (/-----BEGIN|"private_key"|^[\w+/=\s]{256,}$/.test(String(path)))
+      throw badSetting(
+        `The setting ${setting} holds a file's content.`,
+        "Save it in a file, and give that file's path.",
+      );
     const problem = `The file named by ${setting} cannot be read: ${reasonOf(cause)}`;
     throw badSetting(problem, "Check its path and permissions.", cause);
   }

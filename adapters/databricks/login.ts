@@ -63,5 +63,6 @@ export function loginOptions(settings: SettingsOf<typeof LOGIN_SETTINGS>, worksp
     return { authType: "databricks-oauth", useDatabricksOAuthInAzure: true, ...secrets };
   }
   const token = settings.access_token ?? settings.token ?? settings.password ?? process.env.DATABRICKS_TOKEN;
-  return token ? { token } : undefined;
+  // The driver's refusal of a line break would quote the token.
+  return token ? { token: token.replace(/\s/g, "") } : undefined;
 }

@@ -44,6 +44,9 @@ const SET_UP = sql`alter session set time_zone = '+00:00' nls_numeric_characters
   nls_comp = 'BINARY' nls_sort = 'BINARY'`;
 
 function connectString({ host = "localhost", port = "1521", sid, dsn, ...settings }: SettingsOf<typeof KNOWN>): string {
+  // Other drivers take USER/PASSWORD@ there, and the dsn names the server in messages.
+  if (dsn && /^[^(]*@/.test(dsn))
+    throw badSetting("An Oracle dsn cannot hold a login.", "Give it as user and password.");
   if (dsn) return dsn;
   const protocol = readChoice("protocol", settings.protocol ?? "tcp", ["tcp", "tcps"]);
   if (sid)

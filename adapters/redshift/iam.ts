@@ -81,7 +81,8 @@ async function fetchLogin(iam: Iam, label: string): Promise<Login> {
   const reason =
     json.message ?? json.Message ?? element(answer.body, "Message") ?? `AWS answered with status ${answer.status}`;
   const remedy = `Check the cluster or workgroup and the region, and that the AWS identity may call ${service}:${action}.`;
-  throw driverError(answer.status >= 500 ? "CONNECT_FAILED" : "LOGIN_REFUSED", label, reason, remedy);
+  // After its first line, the refusal of a signature quotes the request, with the session's token.
+  throw driverError(answer.status >= 500 ? "CONNECT_FAILED" : "LOGIN_REFUSED", label, reason.split("\n")[0], remedy);
 }
 
 /** Gives a database user and a temporary password, which it renews in a long run. */

@@ -1,12 +1,13 @@
 import { asDiffError, DiffError } from "../../adapters/errors.js";
 
-const SECRET_KEY = /pass(word|phrase)?$|pwd|secret|token|private_?key$|key_?content|keyfile_?json/i;
+const SECRET_KEY = /pass(word|phrase|code)?$|pwd|secret|token|private[-_]?key$|key[-_]?content|keyfile[-_]?json/i;
 
 const SECRET_SHAPES = [
   /(?<=[\w+]:\/+[^\s:/@]*:)\S+(?=@)/g, // the password of a URI
   /(?<=(?:^|[\s/])[a-z][\w.-]*:)(?<!:\/\/\S*)[^\s/\\]+(?=@)/gi, // the same with a mistyped scheme or none, which is taken for a path
   /(?<=\b(?:password|passphrase|pwd)=)(?:'(?:[^'\\]|\\.)*'|"[^"]*")/gi,
   /(?<=\b(?:password|passphrase|pwd|secret|token|\w+_token|sig|signature|x-amz-[\w-]+|x-goog-[\w-]+)=)[^\s&"']+/gi,
+  /(?<=[?&][\w-]*(?:pass(?:word|phrase|code)|secret(?:[-_]?access[-_]?key)?|private[-_]?key|key[-_]?content|keyfile[-_]?json)=)[^\s&"']+/gi,
 ];
 
 /** Whether a parameter of a connection or an address holds a secret. */

@@ -76,7 +76,11 @@ describe("IAM", () => {
       const body = typeof given === "string" ? given : JSON.stringify(given);
       const scope = signedScope(request, body);
       if (!scope)
-        return response.writeHead(403).end("<Error><Message>The signature doesn&apos;t match.</Message></Error>");
+        return response
+          .writeHead(403)
+          .end(
+            `<Error><Message>The signature doesn&apos;t match.\n\nx-amz-security-token:${request.headers["x-amz-security-token"]}</Message></Error>`,
+          );
       calls.push({ scope, body });
       if (request.headers["x-amz-target"]) return { dbUser: "IAMR:reader", dbPassword: PASSWORD };
       response.end(
@@ -129,6 +133,14 @@ describe("IAM", () => {
     ["iam_profile=work", "BAD_CONFIG", /cluster_id or a workgroup/],
   ])("%s is %s", async (parameters, code, message) => {
     await expect(withIam("", parameters)).rejects.toMatchObject({ code, message: expect.stringMatching(message) });
+  });
+
+  test("a refused signature does not give away the token of a profile", async () => {
+    const keys = "[stale]\naws_access_key_id = KEY\naws_secret_access_key = wrong\naws_session_token = hunter2\n";
+    vi.stubEnv("AWS_SHARED_CREDENTIALS_FILE", folder.write("stale", keys));
+    const error = await withIam("", "cluster_id=shop&region=us-east-2&iam_profile=stale").catch((thrown) => thrown);
+    expect(error.problem).toContain("doesn't match");
+    expect(`${error.message} ${error.cause}`).not.toContain("hunter2");
   });
 
   test.each([
