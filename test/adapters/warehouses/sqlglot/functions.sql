@@ -1,9 +1,10 @@
--- Vendors' functions that sqlglot does not translate, or translates wrongly, as their references describe them. Each
--- covers only the arguments that datadiff gives it. A name starts with that of its dialect in sqlglot.
+-- Vendors' functions that sqlglot does not translate, or translates wrongly. Each covers only the arguments that datadiff
+-- gives it. A name starts with that of its dialect in sqlglot. docs/engines.md says which are confirmed, and by what.
 
 create macro hex_number(hex) as ('0x' || hex)::bigint;
 create macro nine_digits(value) as strftime(try_cast(value::varchar as timestamp), '%Y-%m-%d %H:%M:%S.%n');
 create macro on_a_day(value) as '2000-01-01 ' || value::varchar;
+create macro seventeen_digits(value) as regexp_replace(printf('%.16e', value), '(e[-+])(\d\d)$', '\10\2');
 create macro byte_count(value) as length(hex(value)) // 2;
 
 create macro snowflake_octet_length(value) as byte_count(value);
@@ -47,7 +48,7 @@ create macro tsql_hashbytes(algorithm, value) as case algorithm when 'MD5' then 
 create macro tsql_switchoffset(value, zone) as case zone when '+00:00' then value at time zone 'UTC' end;
 create macro tsql_styled(value, style) as case style
   when 2 then hex(try_cast(value::varchar as blob))
-  when 3 then printf('%.16e', try_cast(value::varchar as double))
+  when 3 then seventeen_digits(try_cast(value::varchar as double))
   when 23 then value::varchar
   when 121 then if(typeof(value) like 'TIMESTAMP%', nine_digits(value)[:27], nine_digits(on_a_day(value))[12:27]) end;
 
@@ -64,8 +65,11 @@ create macro oracle_standard_hash(value, algorithm) as
 create macro oracle_to_number
   (digits) as digits::decimal(38, 10),
   (hex, format) as if(format = repeat('x', length(hex)), hex_number(hex), null);
+create macro double_in_oracle(value) as
+  case when isnan(value) then 'Nan' when isinf(value) then if(value > 0, 'Inf', '-Inf') else upper(seventeen_digits(value)) end;
 create macro oracle_to_char
-  (value) as value::varchar,
-  (value, format) as case when format = 'TM9' then regexp_replace(value::varchar, '\.0*$|(\..*[1-9])0+$', '\1')
+  (value) as if(typeof(value) = 'DOUBLE', double_in_oracle(try_cast(value::varchar as double)), value::varchar),
+  (value, format) as case when format = 'TM9'
+      then regexp_replace(regexp_replace(value::varchar, '\.0*$|(\..*[1-9])0+$', '\1'), '^(-?)0\.', '\1.')
     when format like 'FM%0.0%' then value::varchar
     when format = 'YYYY-MM-DD HH24:MI:SS.FF9' then nine_digits(value) end;

@@ -56,7 +56,8 @@ function ownType({ types }: Warehouse, local: ColumnType): ColumnType | undefine
 function respelled(cell: string | null): string | null {
   const [, whole, power] = /^(-?\d+)p(-?\d+)$/.exec(cell) ?? [];
   if (whole) return String(Number(whole) * 2 ** Number(power));
-  return /^-?[\d.]+e[-+]?\d+$|^(?=.{16})-?\d+\.\d+$/.test(cell) ? String(Number(cell)) : cell;
+  if (/^(-?Inf|Nan)$/.test(cell)) return String(Number(cell.replace("Inf", "Infinity")));
+  return /^-?[\d.]+e[-+]?\d+$|^(?=.{16})-?\d+\.\d+$/i.test(cell) ? String(Number(cell)) : cell;
 }
 
 const inOneOrder = (rows: Row[]) => rows.map((row) => JSON.stringify(row.map(respelled))).sort();
