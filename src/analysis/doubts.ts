@@ -8,7 +8,7 @@ import { groupBy, largestGroups } from "../model/group.js";
 import type { PlannedColumn } from "../model/shape.js";
 import { applySteps, canonicalSteps } from "../model/values/codec.js";
 import { counted, number } from "../model/words.js";
-import { asDouble, respellings, type Setting } from "./spellings.js";
+import { asDouble, hidesUnits, respellings, type Setting } from "./spellings.js";
 
 const [MOST_ROWS, MOST_CELLS] = [200, 20_000];
 const MOST_LINE_HINTS = 3;
@@ -49,9 +49,9 @@ function remediesFor(
   const key = ({ value }: Meanings[number]) => value && keyOf(value);
   const others = groupBy(theirs.flat(), key);
   return ours.flatMap((cell) => {
-    const remedies = cell.flatMap((own) =>
-      (others.get(key(own)) ?? []).map((other) => [...own.remedy, ...other.remedy]),
-    );
+    const remedies = cell
+      .flatMap((own) => (others.get(key(own)) ?? []).map((other) => [...own.remedy, ...other.remedy]))
+      .filter((remedy) => !hidesUnits(remedy));
     const fewest = remedies.reduce((least, { length }) => Math.min(least, length), Infinity);
     const shortest = groupBy(
       remedies.filter(({ length }) => length === fewest),

@@ -24,17 +24,37 @@ const MARKS = [".", ","].flatMap((decimal) =>
   ["", ",", ".", " ", "'", "_"].filter((mark) => mark !== decimal).map((thousands) => ({ decimal, thousands })),
 );
 
+const CURRENCY = /\p{Sc}|^(kr|rs|rp|fr|r|rm|zł|kč|ft|s\/)$/iu;
+const CURRENCY_CODES = new Set(Intl.supportedValuesOf("currency"));
+
+/** Before a number, any word but a currency is a label, as in "Room 12". After it, a phrase is, as in "12 Main Street". */
+const isUnit = (text: string, isBefore: boolean): boolean =>
+  isBefore ? text === "%" || CURRENCY.test(text) || CURRENCY_CODES.has(text) : /^\S+$|^\S{1,3} \S{1,3}$/.test(text);
+
+const isSignOf = (sign: string, currency: string): boolean =>
+  CURRENCY_CODES.has(currency) &&
+  new Intl.NumberFormat("en", { style: "currency", currency, currencyDisplay: "narrowSymbol" })
+    .formatToParts(0)
+    .some(({ value }) => value === sign);
+
+/** Whether these settings would hide a change of unit, as from "5 kg" to "5 lb". */
+export function hidesUnits(settings: readonly Setting[]): boolean {
+  const [one, other] = settings.flatMap(({ option, value = "%" }) =>
+    ["units", "percent"].includes(option) ? value : [],
+  );
+  return one !== undefined && other !== undefined && one !== other && !isSignOf(one, other) && !isSignOf(other, one);
+}
+
 function numbers(cell: string, hasDecimalComma: boolean): Respelling[] {
   const [, before = "", written, after = ""] = AMOUNT.exec(cell) ?? [];
   if (written === undefined) return [];
   const unit = UNIT.exec(before)?.[0] ?? UNIT.exec(after)?.[0];
+  if (unit && !isUnit(unit, UNIT.test(before))) return [];
   const signed = `${before.replace(UNIT, "")}1${UNIT.test(before) ? after : after.replace(UNIT, "")}`.replace(
     /\s/g,
     "",
   );
   const isAccounting = ["(1)", "1-", "−1"].includes(signed);
-  // A leading apostrophe marks a spreadsheet's text, and is no unit.
-  if (before.trim() === "'") return [];
   if (!isAccounting && !/^[-+]?1$/.test(signed)) return [];
   const digits = written.replace(/[\u00A0\u202F]/g, " ").replaceAll("’", "'");
   const what = "numbers with a decimal comma or grouped digits";

@@ -46,6 +46,8 @@ describe("the option that a hint names makes the files the same", () => {
     ["--2.units '%'", column("12"), column("12 %")],
     ["--2.decimal ',' --2.thousands space --2.units '€'", column("1234.5"), column("1\u00A0234,50 €")],
     ["--2.thousands ','", column("1234"), column("1,234")],
+    ["--1.units '$' --2.units USD", column("$5"), column("USD 5")],
+    ["--2.units kg", column("5"), column("5 kg")],
     ["--1.date-format MM/DD/YYYY", column("02/01/2024"), column("2024-02-01")],
     ["--2.date-format '%b %d, %Y %I:%M %p'", column("2024-02-01 17:05:00"), column("Feb 1, 2024 5:05 PM")],
     ["--2.date-format 'MM/DD/YY 0:00'", DAYS, column("2/1/24 0:00", "3/25/24 0:00")],
@@ -84,6 +86,27 @@ describe("the option that a hint names makes the files the same", () => {
     const { hint, result } = await followingHint(await days("%Y-%m-%d"), await days("%d/%m/%Y"));
     expect([hint, result.result]).toEqual(["--2.date-format DD/MM/YYYY", "same"]);
   });
+});
+
+test("a label is no unit, and a change of unit is no spelling", async () => {
+  const pairs = [
+    ...[
+      ["Ann 1", "ANN 1"],
+      ["Customer 12", "12"],
+      ["A7", "B7"],
+      ["v1.0", "v1.00"],
+      ["12 Main Street", "12"],
+    ],
+    ...[
+      ["5 kg", "5 lb"],
+      ["5 mW", "5 MW"],
+      ["$5", "€5"],
+      ["$5", "5 EUR"],
+    ],
+  ];
+  const [left, right] = [0, 1].map((side) => file(column(...pairs.map((pair) => pair[side]))));
+  const { rows, warnings } = await compare(left, right, KEY);
+  expect([rows.changed, warnings]).toEqual([pairs.length, []]);
 });
 
 test("a real change gets no hint, and a masked value is in none", async () => {
