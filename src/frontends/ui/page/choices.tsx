@@ -59,7 +59,8 @@ export function Choices({ action, side = 1, basis, label, purpose, hint, ifNone,
         <div class="chips">
           {found.slice(0, MOST_SHOWN).map(({ value, label, note }) => (
             <button key={value} type="button" aria-pressed={isTaken?.(value)} onClick={() => onPick(value)}>
-              <bdi>{label}</bdi> {note && <small>{note}</small>}
+              {label.split(" → ").map((part, index) => [index > 0 && " → ", <bdi key={part}>{part}</bdi>])}{" "}
+              {note && <small>{note}</small>}
             </button>
           ))}
           {found.length > MOST_SHOWN && <small>and {found.length - MOST_SHOWN} more</small>}

@@ -4,6 +4,20 @@ import { visible } from "../escape.js";
 const GAP = "  ";
 const NARROWEST = 12;
 
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+/** It has no width, and stands between spaces so that it is not copied with a value. */
+const LEFT_TO_RIGHT_MARK = "\u200e";
+
+/** A terminal that lays out right-to-left text would swap two such values, if only spaces or an arrow parted them. */
+function lineOf(cells: readonly string[]): string {
+  const mark = cells.some((cell) => RIGHT_TO_LEFT.test(cell)) ? LEFT_TO_RIGHT_MARK : "";
+  const filled = cells.slice(0, cells.findLastIndex((cell) => cell.trim() !== "") + 1);
+  return filled
+    .map((cell) => ` ${mark} ${cell.replaceAll(" → ", ` ${mark}→ `)}`)
+    .join("")
+    .trimEnd();
+}
+
 export type Paint = (text: string) => string;
 
 export type Cell =
@@ -69,6 +83,6 @@ export function table(rows: readonly (readonly Cell[])[], { width, rightAligned 
       const padding = " ".repeat(Math.max(0, room - stringWidth(shown)));
       return rightAligned.includes(index) ? padding + paint(shown) : paint(shown) + padding;
     });
-    return (GAP + [...padded, ...(row.length > widths.length ? ["…"] : [])].join(GAP)).trimEnd();
+    return lineOf([...padded, ...(row.length > widths.length ? ["…"] : [])]);
   });
 }
