@@ -16,7 +16,7 @@ export const fileNameOf = (format: OutputFormat): string => `datadiff${FORMATS[f
 export function download(run: Explorable, format: OutputFormat, write: Target["write"], signal: AbortSignal) {
   const target = { format, screen: PAGE, write };
   if (format === "jsonl") return write(createReadStream(run.events, "utf8"));
-  if (format === "html") return write(savedReport(run));
+  if (format === "html") return savedReport(run, write, signal);
   if (FORMATS[format].listsAll) return redraw(run.events, parseRunOptions({}), {}, { signal, target });
   return deliver({ result: run.result, outcomes: [] }, [target]);
 }

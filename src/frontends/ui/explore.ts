@@ -4,21 +4,22 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { parseRunOptions } from "../../../conf/request.js";
 import type { AnyResult } from "../../model/events.js";
-import { MOST_EMBEDDED, PAGE } from "../../output/report/deliver.js";
+import { differingRows } from "../../model/result.js";
+import { deliver, MOST_EMBEDDED, PAGE, type Target } from "../../output/report/deliver.js";
 import { csvHeader, csvLines } from "../../output/report/explorer/entry.js";
 import { exploredOf } from "../../output/report/explorer/prepare.js";
 import { parseQuery } from "../../output/report/explorer/query.js";
 import { buildStore, STORE_FILE, Store } from "../../output/report/explorer/store.js";
-import { comparisonsIn } from "../../output/report/listing.js";
-import { loadSaved } from "../../output/report/saved/load.js";
+import { comparisonsIn, listedIn } from "../../output/report/listing.js";
 import { withRuntime } from "../../runtime/runtime.js";
+import type { Scratch } from "../../runtime/scratch.js";
 
 /** A finished run whose differences are on disk. */
 export interface Explorable {
   readonly result: AnyResult;
   /** The path of its report in the format `jsonl`. */
   readonly events: string;
-  /** The run's own folder. The first query adds a file to it, which later ones read, after a restart too. */
+  /** The run's own folder. Its first view adds a file to it, which queries read, after a restart too. */
   readonly folder: string;
   /** As in the run's options: `samples` or `summary` was given. */
   readonly boundsLists?: boolean;
@@ -37,20 +38,41 @@ export const isExplorerQuery = ({ method, url = "", headers }: IncomingMessage):
   url.includes("?") &&
   url.split("?")[0]?.endsWith(`/${EXPLORE}`) === true;
 
-/** By the path of the store. Builds take turns, so one that is cancelled is taken up by the next request. */
-const turns = new Map<string, Promise<unknown>>();
+const PROGRESS_MS = 250;
 
-function inTurn(path: string, work: () => Promise<void>): Promise<void> {
-  const turn = (turns.get(path) ?? Promise.resolve()).then(work, work).finally(() => {
-    if (turns.get(path) === turn) turns.delete(path);
-  });
-  turns.set(path, turn);
-  return turn;
+const withScratch = (signal: AbortSignal, work: (scratch: Scratch) => Promise<void>) =>
+  withRuntime(parseRunOptions({}), { signal }, ({ scratch }) => work(scratch));
+
+/** By the run's folder. Builds take turns, so one that is cancelled is taken up by the next request. */
+const builds = new Map<string, { turn?: Promise<void>; count: number }>();
+
+/** The path of the run's store, which is built if it is not there yet. */
+async function indexOf({ result, events, folder }: Explorable, scratch: Scratch): Promise<string> {
+  const path = join(folder, STORE_FILE);
+  const build = builds.get(folder) ?? { count: 0 };
+  const onCount = (count: number) => void Object.assign(build, { count });
+  const work = async () => (existsSync(path) ? undefined : buildStore(scratch, result, events, path, onCount));
+  const turn = (build.turn ?? Promise.resolve()).then(work, work);
+  builds.set(folder, Object.assign(build, { turn }));
+  await turn.finally(() => build.turn === turn && builds.delete(folder));
+  return path;
+}
+
+/** Builds the store, and meanwhile answers with lines that say how many percent are done. */
+async function prepare(run: Explorable, response: ServerResponse, signal: AbortSignal): Promise<void> {
+  const all = comparisonsIn(run.result).reduce((sum, table) => sum + differingRows(table), 0);
+  const tell = () => {
+    const build = builds.get(run.folder);
+    if (build) response.write(`${Math.floor((99 * build.count) / all)}\n`);
+  };
+  const timer = setInterval(tell, PROGRESS_MS);
+  await withScratch(signal, async (scratch) => void (await indexOf(run, scratch))).finally(() => clearInterval(timer));
+  response.end();
 }
 
 /** Answers a GET with the run's report, and that report's own requests with a page or a file of differences. */
 export async function explore(
-  { result, events, folder }: Explorable,
+  run: Explorable,
   request: IncomingMessage,
   response: ServerResponse,
   signal: AbortSignal,
@@ -59,17 +81,17 @@ export async function explore(
   if (!asked.has("answer")) {
     const { servedHtml } = await import("../../output/report/html/index.js");
     response.setHeader("content-type", "text/html; charset=utf-8").setHeader("content-security-policy", POLICY);
-    return void response.end(servedHtml(result));
+    return void response.end(servedHtml(run.result));
   }
   response.setHeader("access-control-allow-origin", "null").setHeader("cross-origin-resource-policy", "cross-origin");
+  if (asked.get("answer") === "progress") return prepare(run, response, signal);
   const part = Number(asked.get("part"));
-  const comparison = comparisonsIn(result)[part];
+  const comparison = comparisonsIn(run.result)[part];
   if (!comparison) return void response.writeHead(404).end("This result has no such table.");
-  const [table, path] = [exploredOf(comparison), join(folder, STORE_FILE)];
+  const table = exploredOf(comparison);
   const query = parseQuery(table, asked);
-  await withRuntime(parseRunOptions({}), { signal }, async ({ scratch }) => {
-    await inTurn(path, async () => (existsSync(path) ? undefined : buildStore(scratch, result, events, path)));
-    const store = new Store(scratch, path, part);
+  await withScratch(signal, async (scratch) => {
+    const store = new Store(scratch, await indexOf(run, scratch), part);
     if (asked.get("answer") !== "csv") {
       const page = JSON.stringify(await store.page(query));
       return void response.setHeader("content-type", "application/json").end(page);
@@ -85,12 +107,16 @@ export async function explore(
 }
 
 /** The run's HTML report as a file to keep, with its differences inside. */
-export async function* savedReport({
-  result,
-  events,
-  boundsLists,
-}: Omit<Explorable, "folder">): AsyncGenerator<string> {
-  const { htmlReport } = await import("../../output/report/html/index.js");
-  const saved = boundsLists ? undefined : (await loadSaved(events, 0)).listings;
-  yield* htmlReport.draw({ result, outcomes: [], saved, embedded: saved && MOST_EMBEDDED }, PAGE);
+export async function savedReport(run: Explorable, write: Target["write"], signal: AbortSignal): Promise<void> {
+  const { result, boundsLists } = run;
+  await withScratch(signal, (scratch) => {
+    const saved = comparisonsIn(result).map((table, part) => ({
+      ...listedIn(table),
+      async *differences() {
+        yield* new Store(scratch, await indexOf(run, scratch), part).firstOfEachKind(MOST_EMBEDDED);
+      },
+    }));
+    const findings = { result, outcomes: [], saved, embedded: boundsLists ? 0 : MOST_EMBEDDED };
+    return deliver(findings, [{ format: "html", screen: PAGE, write }]);
+  });
 }

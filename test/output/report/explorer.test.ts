@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
+import { mkdtempSync, readFileSync } from "node:fs";
 import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { parseRunOptions } from "../../../conf/request.js";
 import { savedReport } from "../../../src/frontends/ui/explore.js";
@@ -20,13 +21,25 @@ const embedded = (html = read(page)) =>
   [...html.matchAll(/<script type="application\/json">(.*?)<\/script>/g)].map(([, data]) => JSON.parse(data));
 const compare = (options: Partial<DiffOptions>) => diff({ sources: orders(), key: ["id"], out: page, ...options });
 
+/** The file that the web page gives for the last run. */
+async function downloaded(result): Promise<string> {
+  let html = "";
+  const run = { result, events, folder: mkdtempSync(folder.path("run")) };
+  async function write(chunks) {
+    html = await text(Readable.from(chunks));
+  }
+  await savedReport(run, write, new AbortController().signal);
+  return html;
+}
+
 describe("a saved page", () => {
   test("holds 10,000 differences of every kind, and says so, while the result lists 20", async () => {
     const range = (from: number, value: string) => ({
       database: "duckdb::memory:",
       query: `select range as id, '${value}' as v from range(${from}, ${from + 15_000})`,
     });
-    const result = await compare({ sources: [range(0, "a"), range(100, "b")] });
+    const result = await compare({ sources: [range(0, "a"), range(100, "b")], out: [page, events] });
+    expect((await downloaded(result)) === read(page)).toBe(true);
     const [{ entries }] = embedded();
     const count = (wanted: string) => entries.filter(({ kind }) => kind === wanted).length;
     expect([count("removed"), count("changed"), count("added"), result.differences.length]).toEqual([
@@ -49,7 +62,7 @@ describe("a saved page", () => {
     const result = await compare({ out: [page, events] });
     const live = embedded();
     expect(live[0].entries).toHaveLength(144);
-    expect((await Readable.from(savedReport({ result, events })).toArray()).join("")).toBe(read(page));
+    expect(await downloaded(result)).toBe(read(page));
     await redraw(Readable.from([read(events)]), parseRunOptions({ out: page }), {}, {});
     expect(embedded()).toEqual(live);
     for (const write of [
@@ -117,6 +130,7 @@ test.each([
   ["many tables", (out) => manyTables({ out })],
 ])("the store on disk answers as the page does, for %s", async (_, run) => {
   const result = await run([page, events, csv]);
+  expect(embedded(await downloaded(result))).toEqual(embedded());
   const path = folder.path("store.parquet");
   await withRuntime(parseRunOptions({}), {}, async ({ scratch }) => {
     await buildStore(scratch, result, events, path);

@@ -7,7 +7,7 @@ import { mostChangedFirst } from "../sections.js";
 import { kindTitle } from "../words.js";
 import type { Embedded } from "./entry.js";
 import { entryMaker, exploredOf } from "./prepare.js";
-import { PAGE_SIZES, parseQuery, SORTS } from "./query.js";
+import { PAGE_SIZES, type Page, parseQuery, SORTS } from "./query.js";
 import { rowsHtml, statusOf } from "./rows.js";
 
 /** Where an explorer finds its differences: in the page, or from the server, by their comparison's place in the run. */
@@ -75,6 +75,11 @@ export function holdingsOf(result: Result, supply: Supply): string {
   return `This file holds ${number(length)} of ${counted(all, "differing row")}, and searches only those. A CSV or JSONL report has them all.`;
 }
 
+const PREPARING = html`<label class="preparing note" hidden><progress max="100"></progress>Indexing the differences, once for this result. A search is answered when that is done.</label>`;
+
+/** The result's own list draws on every kind, so it is not the first page of all. */
+const sampleStatus = ({ entries, total }: Page) => `A sample: ${number(entries.length)} of ${counted(total, "row")}`;
+
 /** The first page is drawn here, so that it shows with no script, and while a server reads the differences. */
 export function explorerHtml(result: Result, supply: Supply): Html {
   const table = exploredOf(result);
@@ -82,13 +87,16 @@ export function explorerHtml(result: Result, supply: Supply): Html {
   const entries = listed.map(entryMaker(result));
   const embedded: Embedded = "part" in supply ? { table, part: supply.part } : { table, entries };
   const query = parseQuery(table, new URLSearchParams());
-  const page = { total: entries.length, entries: entries.slice(0, query.size) };
+  const page = {
+    total: "part" in supply ? differingRows(result) : entries.length,
+    entries: entries.slice(0, query.size),
+  };
   const data = safeJson(JSON.stringify(embedded)).replaceAll("<", "\\u003c");
   return html`<div class="explorer">${controlsOf(
     result,
     "differences" in supply && listed.some(({ deltas }) => deltas),
   )}
-<div class="bar"><span role="status">${statusOf(query, page)}</span>
+${"part" in supply && PREPARING}<div class="bar"><span role="status">${"part" in supply ? sampleStatus(page) : statusOf(query, page)}</span>
 <button type="button" name="clear" hidden>Clear filters</button><button type="button" name="download" hidden>Download as CSV</button></div>
 <div class="found">${rowsHtml(table, query, page)}</div>
 <div class="pager" hidden><button type="button" name="previous">Previous</button>

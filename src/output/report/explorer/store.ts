@@ -28,8 +28,11 @@ const readerOf = (table: Result, part: number) => ({
   factsOf: factsIn(table),
 });
 
+/** Is told how many differences have been read. */
+type OnCount = (count: number) => void;
+
 /** A line of JSON for each difference in a stream of events. */
-async function* recordsOf(result: AnyResult, events: string): AsyncGenerator<string> {
+async function* recordsOf(result: AnyResult, events: string, onCount?: OnCount): AsyncGenerator<string> {
   const readers = new Map(comparisonsIn(result).map((table, part) => [table.name, readerOf(table, part)]));
   let reader = result.format === "datadiff.result" ? readers.get(result.name) : undefined;
   let place = 0;
@@ -43,12 +46,19 @@ async function* recordsOf(result: AnyResult, events: string): AsyncGenerator<str
       const entry = reader.entryOf(difference);
       records += `${JSON.stringify({ part: reader.part, place: place++, ...reader.factsOf(entry), entry })}\n`;
     }
+    onCount?.(place);
     yield records;
   }
 }
 
 /** Writes every difference of a run's events to `path`, in a form that is quick to search. It appears whole. */
-export async function buildStore(scratch: Scratch, result: AnyResult, events: string, path: string): Promise<void> {
+export async function buildStore(
+  scratch: Scratch,
+  result: AnyResult,
+  events: string,
+  path: string,
+  onCount?: OnCount,
+): Promise<void> {
   const records = scratch.path("records");
   let longest = 1 << 24;
   async function* measured(chunks: AsyncIterable<string>) {
@@ -57,7 +67,7 @@ export async function buildStore(scratch: Scratch, result: AnyResult, events: st
       yield chunk;
     }
   }
-  await pipeline(recordsOf(result, events), measured, createWriteStream(records), { signal: scratch.signal });
+  await pipeline(recordsOf(result, events, onCount), measured, createWriteStream(records), { signal: scratch.signal });
   await scratch.useAllCores();
   const draft = temporaryIn(dirname(path), ".");
   try {
@@ -124,9 +134,19 @@ export class Store {
   }
 
   /** All that match, whatever the page. */
-  async *all(query: Query): AsyncGenerator<Entry[]> {
+  all(query: Query): AsyncGenerator<Entry[]> {
+    return this.#entries(conditionOf(this.part, query), orderOf(query));
+  }
+
+  /** The first so many of each kind, in key order. */
+  firstOfEachKind(most: number): AsyncGenerator<Entry[]> {
+    const places = sql`select unnest(min(place, ${most})) from ${this.#file} where part = ${this.part} group by kind`;
+    return this.#entries(sql`place in (${places})`, sql`place`);
+  }
+
+  async *#entries(condition: Sql, order: Sql): AsyncGenerator<Entry[]> {
     await this.scratch.useAllCores();
-    const entries = sql`select entry from ${this.#file} where ${conditionOf(this.part, query)} order by ${orderOf(query)}`;
+    const entries = sql`select entry from ${this.#file} where ${condition} order by ${order}`;
     for await (const lines of linesOf(this.scratch.streamed(entries))) yield lines.map((line) => JSON.parse(line));
   }
 }

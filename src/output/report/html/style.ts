@@ -101,7 +101,9 @@ td { border-top: 1px solid var(--line); }
 .pager input { width: 6em; }
 .pager .field-size { margin-left: auto; }
 .pager .field-size span { margin-right: 8px; color: var(--soft); }
-[aria-busy="true"] .found { opacity: 0.5; transition: opacity 0s 0.3s; }
+.preparing { display: block; margin-top: 12px; }
+.preparing progress { width: 120px; margin-right: 8px; vertical-align: middle; accent-color: var(--link); }
+.asked[aria-busy="true"] :is(.found, [role="status"]) { opacity: 0.5; transition: opacity 0s 0.3s; }
 .found .side { width: 36%; }
 main > .note { margin-bottom: 16px; }
 .found tr + tr td { padding-top: 0; border-top: 0; }

@@ -59,6 +59,7 @@ export function startExplorer(root: HTMLElement): void {
   }
 
   function goTo(wanted: number): void {
+    root.classList.add("asked");
     page = Math.max(1, Math.min(pages, Math.floor(wanted) || 1));
     void refresh().then(() => {
       if (status.getBoundingClientRect().top < 0) status.scrollIntoView();
@@ -96,6 +97,5 @@ export function startExplorer(root: HTMLElement): void {
   });
 
   one(".controls", root).hidden = false;
-  if ("part" in embedded) status.textContent = "Preparing the search…";
   void refresh();
 }

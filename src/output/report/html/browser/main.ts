@@ -1,5 +1,8 @@
 import { all, one } from "./dom.js";
 import { startExplorer } from "./explorer.js";
+import { showProgress } from "./progress.js";
+
+void showProgress();
 
 // In a run over hundreds of tables, most stay folded and are never asked anything.
 for (const explorer of all(".explorer")) {
