@@ -16,7 +16,10 @@ export function commonCauses({ tables }: RunResult): Section & { readonly rows: 
     (wasCompared(table) ? (table.causes ?? []) : []).map((cause) => ({ ...cause, table: table.name })),
   );
   const known = found.some(({ cause }) => cause !== "other") ? found : [];
-  const lines = [...groupBy(known, ({ detail }) => detail.replace(" in all of them", ""))]
+  // A masked column's detail is only the name of its cause.
+  const nameOf = ({ cause, detail }: Cause) =>
+    cause === "other" ? "no pattern found" : detail.replace(" in all of them", "");
+  const lines = [...groupBy(known, nameOf)]
     .map(([detail, causes]): [string, number, string] => {
       const columns = listNames(
         causes.map(({ table, column }) => `${table}.${column}`),

@@ -37,6 +37,15 @@ test.each([60, 2000])(
   },
 );
 
+test("fewer whole numbers than bins get a bar each, with no gap between them", async () => {
+  const years = table(60, (id) => ({ year: 2016 + (id % 3) }));
+  const { chart } = await pageOf([years, years], "stats");
+  expect(textsIn(chart("year"), "rect")).toEqual(
+    ["left", "right"].flatMap((side) => Array(3).fill(`${side}: 20 rows`)),
+  );
+  expect(textsIn(chart("year"), "text").filter((text) => /^20\d/.test(text))).toEqual(["2016", "2017", "2018"]);
+});
+
 test("the UpSet plot names the columns that it leaves out", async () => {
   const wide = (value: string) => () =>
     Object.fromEntries(Array.from({ length: 33 }, (_, index) => [`c${index}`, value]));

@@ -53,14 +53,20 @@ function unstretched(all: readonly number[]): { edges: number[]; note: string } 
   return { edges, note: notes.join(" ") };
 }
 
-function histogramChart({ edges: stretched, counts }: Histogram, names: readonly string[]): Chart {
-  const { edges, note } = unstretched(stretched);
+const WHOLE_TYPE = /int|year|, ?0\)/i;
+
+/** Gives each whole number a bar around it. A bin that lies between two would look like a gap in the data. */
+const aroundWholes = (edges: readonly number[]): number[] =>
+  edges.map((edge, place) => (place === edges.length - 1 ? Math.floor(edge) + 0.5 : Math.ceil(edge) - 0.5));
+
+function histogramChart({ edges: stretched, counts }: Histogram, names: readonly string[], isWhole: boolean): Chart {
+  const { edges: even, note } = unstretched(stretched);
+  const isTooFine = isWhole && at(even, 1) - at(even, 0) < 1;
+  const edges = isTooFine ? aroundWholes(even) : even;
   const marks = names.flatMap((name, side) => {
-    const bins = sharesOf(counts[name] ?? [], name).map((bin) => ({
-      ...bin,
-      from: edges[bin.place],
-      to: edges[bin.place + 1],
-    }));
+    const bins = sharesOf(counts[name] ?? [], name)
+      .map((bin) => ({ ...bin, from: edges[bin.place], to: edges[bin.place + 1] }))
+      .filter(({ from, to }) => from !== to);
     const outline = bins.flatMap(({ from, to, share }) => [
       [from, share],
       [to, share],
@@ -78,7 +84,7 @@ function histogramChart({ edges: stretched, counts }: Histogram, names: readonly
       Plot.line(outline, { stroke: colorOf(side) }),
     ];
   });
-  const x = { label: null, ticks: 5, tickFormat: tickText };
+  const x = { label: null, ticks: 5, tickFormat: (tick: number) => (isWhole && tick % 1 ? "" : tickText(tick)) };
   return {
     svg: plot({ width: WIDTH, height: HEIGHT, marginLeft: 44, marginRight: 32, marginTop: 12, x, y: SHARES, marks }),
     note,
@@ -103,7 +109,7 @@ function categoriesChart(
   const svg = plot({
     ...{
       width: WIDTH,
-      height: Math.max(HEIGHT, 40 + shown.length * (8 * names.length + 6)),
+      height: 40 + shown.length * (9 * names.length + 8),
       marginTop: 6,
       marginRight: 20,
     },
@@ -129,10 +135,11 @@ export function distributions({
     .sort((a, b) => Number(hasAlert(b)) - Number(hasAlert(a)) || (b.kl_divergence ?? 0) - (a.kl_divergence ?? 0));
   if (!stats || drawable.length === 0) return undefined;
   const charts = drawable.slice(0, MOST_CHARTS).map((own) => {
-    const { column, histogram, categories, kl_divergence: divergence } = own;
+    const { column, histogram, categories, figures, kl_divergence: divergence } = own;
+    const isWhole = Object.values(figures).every(({ type }) => WHOLE_TYPE.test(type));
     const chart =
       histogram && new Set(histogram.edges).size > 1
-        ? histogramChart(histogram, names)
+        ? histogramChart(histogram, names, isWhole)
         : categories && categoriesChart(categories, names, stats.rows);
     return html`<figure class="histogram"><figcaption><code>${column}</code>
 ${hasAlert(own) && html`<span class="badge different">drift</span>`}

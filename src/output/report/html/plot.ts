@@ -5,6 +5,8 @@ import { type Html, html, trusted } from "./markup.js";
 
 /** The width of a letter of a label, in pixels. There is no browser to measure it. */
 const LETTER = 7.4;
+/** These are about half as wide again, or more. */
+const WIDE = /[A-Zmw<>@%#&=+\u2e80-\uffff]/g;
 const LONGEST_LABEL = 28;
 
 /** A long label loses its middle, since names that begin alike mostly differ at their end. */
@@ -15,7 +17,7 @@ export function label(text: string): string {
 }
 
 export const roomFor = (labels: readonly string[]): number =>
-  14 + LETTER * Math.max(0, ...labels.map(({ length }) => length));
+  14 + LETTER * Math.max(0, ...labels.map((text) => text.length + 0.7 * (text.match(WIDE)?.length ?? 0)));
 
 /** A chart as SVG, drawn here so that the page needs no script to show it. */
 export function plot(options: Plot.PlotOptions): string {

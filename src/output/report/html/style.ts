@@ -49,6 +49,9 @@ h1 .badge { margin-right: 6px; padding: 3px 12px; font-size: 20px; }
 .card { margin-bottom: 16px; padding: 18px 22px; background: var(--card); border: 1px solid var(--line); border-radius: 12px; }
 .card > :first-child { font-size: 16px; font-weight: 600; }
 .card > * + * { margin-top: 12px; }
+.card > .warnings { margin-bottom: 0; }
+#record h3 { margin: 20px 0 -8px; font-size: 14px; font-weight: 600; }
+details + .card { margin-top: 12px; }
 .card > :first-child + .note { margin-top: 2px; }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(130px, 1fr)); gap: 12px; }
 .tile dt { color: var(--soft); text-transform: capitalize; }
@@ -139,6 +142,7 @@ summary h2 { display: inline; margin: 0 6px 0 4px; font-size: 17px; font-weight:
   th, td { padding-right: 12px; }
   .meter { width: 36px; }
   .value { max-width: 22ch; }
+  .found :is(.before, .after) .value { width: auto; min-width: 10ch; }
   .controls .field-text { flex-basis: 100%; }
   .kind { font-size: 0; }
   .kind::before { margin: 0; }
