@@ -10,7 +10,7 @@ import { isoSeconds } from "../../model/words.js";
 import { PAGE, type Target } from "../../output/report/deliver.js";
 import type { Hooks } from "../../runtime/runtime.js";
 import { temporaryIn } from "../../runtime/temporary.js";
-import { writeWhole } from "../../runtime/write.js";
+import { type Chunks, writeWhole } from "../../runtime/write.js";
 import { execute } from "../../workflows/execute.js";
 import { executeRuns } from "../../workflows/tables/run.js";
 import { adviceOf } from "./advice.js";
@@ -50,6 +50,18 @@ async function bytesIn(folder: string): Promise<number> {
   return sizes.reduce((sum, size) => sum + size, 0);
 }
 
+/** Writing millions of differences takes about as long as finding them. */
+async function* withProgress(chunks: Chunks, { onProgress }: Hooks) {
+  let done = 0;
+  const tell = () => onProgress?.({ task: "Saving the differences", unit: "bytes", done, total: undefined });
+  tell();
+  for await (const chunk of chunks) {
+    done += chunk.length;
+    tell();
+    yield chunk;
+  }
+}
+
 /** Makes runs, and keeps the latest, each in a folder from which any report is drawn on request. */
 export class Runs {
   private constructor(private readonly folder: string) {}
@@ -71,7 +83,7 @@ export class Runs {
       const target: Target = {
         format: "jsonl",
         screen: PAGE,
-        write: (chunks) => writeWhole(path(EVENTS_FILE), chunks),
+        write: (chunks) => writeWhole(path(EVENTS_FILE), withProgress(chunks as Chunks, hooks)),
       };
       const result = await (hasPattern(request)
         ? executeRuns([{ settings }], options, { ...hooks, target })

@@ -54,7 +54,7 @@ async function perform(
 ) {
   const send = (message: Message<unknown>) => void response.write(`${JSON.stringify(message)}\n`);
   const { verbose, debug } = draft.options;
-  let last = { at: 0, task: "", unit: "" };
+  let last = { at: 0, task: "", isAmidTables: false };
   response.writeHead(200, { "content-type": "application/x-ndjson" }).flushHeaders();
   try {
     const answer = await action(draft, config(), {
@@ -65,8 +65,8 @@ async function perform(
       onProgress(progress) {
         const { task, unit } = progress;
         const isTooSoon = task === last.task && unit !== "tables" && Date.now() - last.at < PROGRESS_MS;
-        if (isTooSoon || (last.unit === "tables" && unit !== "tables")) return;
-        last = { at: Date.now(), task, unit };
+        if (isTooSoon || (last.isAmidTables && unit !== "tables")) return;
+        last = { at: Date.now(), task, isAmidTables: unit === "tables" && shareOf(progress) !== 1 };
         send({ step: { task, amount: amount(progress), share: shareOf(progress) } });
       },
     });

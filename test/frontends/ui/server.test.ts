@@ -4,6 +4,7 @@ import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, test } from "vitest";
+import { STORE_FILE } from "../../../src/output/report/explorer/store.js";
 import { runCommand } from "../../support/command.js";
 import { useFolder } from "../../support/folder.js";
 import { file, startUi, table, useUi } from "./support.js";
@@ -103,6 +104,12 @@ test("compares many tables of a named database, with the TOML file's defaults, i
     "xlsx",
   ]);
   expect(reports.csv.match(/,v,x,y/g)).toHaveLength(50);
+
+  const isIndexed = () =>
+    readdirSync(folder.root, { recursive: true }).some((name) => String(name).endsWith(STORE_FILE));
+  expect(isIndexed()).toBe(false);
+  const { status, body } = await send(`${answer.report}?answer=progress`);
+  expect([status, body, isIndexed()]).toEqual([200, expect.stringMatching(/^(\d\d?\n)*$/), true]);
 });
 
 test("each start has its own token, says when its port is taken, and leaves nothing behind", async () => {
