@@ -150,7 +150,7 @@ export const STRUCTURE_OPTIONS = {
   structure: toggle({
     group: "mode",
     common: true,
-    help: "Also compare keys, indexes, constraints, defaults, sequences and triggers",
+    help: "Also compare keys, indexes, constraints, sequences and more",
   }),
   ignoreStructure: {
     schema: findings,

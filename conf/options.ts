@@ -69,7 +69,7 @@ export const OPTIONS = {
   mode: value(choice("rows", "schema", "stats", "full", "totals").default("rows"), {
     group: "mode",
     common: true,
-    help: "rows, schema, stats, full for all three, or totals (default: rows)",
+    help: "rows (the default), schema, stats, full (all three), totals",
   }),
   threshold: value(share.default(0.15), {
     group: "mode",

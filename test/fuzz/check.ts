@@ -180,7 +180,8 @@ function checkBreakdown(run: Run, result: Result, model: Answer, isExact: boolea
 export function checkTotals(run: Run, result: Result): void {
   const model = answer(run.data, run.question);
   checkBreakdown(run, result, model, true);
-  demandEqual("the verdict on totals", result.result === "different", totalsDiffer(run, model));
+  const differs = checkStructure(run, result) || totalsDiffer(run, model);
+  demandEqual("the verdict on totals", result.result === "different", differs);
 }
 
 function checkAgainst(run: Run, result: Result, model: Answer): void {

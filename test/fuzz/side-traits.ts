@@ -65,7 +65,7 @@ export const SIDE_TRAITS: Record<string, SideTrait> = {
     chance: 0.1,
     fits: (side, { columns }) => side.name !== "left" && !hasTwins(columns),
     apply(side, _, random) {
-      const mark = random.pick(["_", "-", " "]);
+      const mark = random.pick(side.store.name === "avro" ? ["_"] : ["_", "-", " "]);
       for (const field of side.fields)
         field.name = field.name.replaceAll("_", "").replace(/^\w(?=\w+$)/, (first) => first.toUpperCase() + mark);
       side.hasLooseNames = true;

@@ -233,7 +233,7 @@ describe("a repair that cannot be exact is refused, and its file holds no statem
   });
 
   test("values that a policy may have masked are not written over real ones", async () => {
-    await postgresql.run("create table people as select 1 as id, 'ada' as v");
+    await postgresql.run("create table unmasked as select 1 as id, 'ada' as v");
     const columns = [
       { name: "id", type: { kind: "integer", native: "INTEGER", bits: 32 } },
       { name: "v", type: { kind: "text", native: "VARCHAR" } },
@@ -241,7 +241,7 @@ describe("a repair that cannot be exact is refused, and its file holds no statem
     const note = { version: 1, key: ["id"], columns, gaps: [{ kind: "masking", detail: "Masking applies to v." }] };
     const footer = `format parquet, kv_metadata {'datadiff.snapshot': '${JSON.stringify(note)}'}`;
     const snapshot = await copyTo(folder.path("masked.parquet"), "select 1 as id, '***' as v", footer);
-    await expect(scriptFor({ sources: [snapshot, postgresql.table("people")] })).rejects.toThrow("Masking applies");
+    await expect(scriptFor({ sources: [snapshot, postgresql.table("unmasked")] })).rejects.toThrow("Masking applies");
   });
 
   test("nor can a partial, masked or transformed comparison, or one of other columns", async () => {

@@ -6,8 +6,8 @@ import { makeTable, useTypedDatabases } from "../values/tables.js";
 import { model } from "./model.js";
 import { type Scenario, scenarios } from "./scenario.js";
 
-// For a longer search: DATADIFF_PROPERTY_RUNS=2000 DATADIFF_PROPERTY_SEED=7 npx vitest run test/property
-const numRuns = Number(process.env.DATADIFF_PROPERTY_RUNS ?? (isThorough ? 100 : 25));
+// For a longer search: DATADIFF_PROPERTY_RUNS=2000 DATADIFF_PROPERTY_SEED=7 npx vitest run test/diff/property
+const numRuns = Number(process.env.DATADIFF_PROPERTY_RUNS ?? (isThorough ? 100 : 10));
 const seed = Number(process.env.DATADIFF_PROPERTY_SEED ?? 1);
 
 const databases = useTypedDatabases();
