@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { type DiffOptions, diff, exitCode, toJunit } from "../../src/index.js";
 import { runNow, useDatabases } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
+import { isThorough } from "../support/thorough.js";
 
 const { postgresql, mysql } = useDatabases();
 const folder = useFolder();
@@ -24,7 +25,9 @@ const found = async (options: DiffOptions) => {
   return { keys: differences.map(({ kind, key }) => `${kind} ${key.id}`), ...rows };
 };
 
-test("with a writer and a lagging copy, twenty runs raise no alarm, and each finds a stale row", async () => {
+const RUNS = isThorough ? 20 : 5;
+
+test("with a writer and a lagging copy, no run raises an alarm, and each finds a stale row", async () => {
   const sources = await replicated("busy", 3000);
   await mysql.run("update busy set v = -1 where id = 2999");
   const lagging: string[] = [];
@@ -39,7 +42,7 @@ test("with a writer and a lagging copy, twenty runs raise no alarm, and each fin
     }
   })();
   try {
-    for (let run = 0; run < 20; run++) {
+    for (let run = 0; run < RUNS; run++) {
       const result = await found({ sources, updateColumn: "at", minAge: "10min" });
       expect(result.keys).toEqual(["changed 2999"]);
       pending += result.pending ?? 0;
@@ -48,7 +51,7 @@ test("with a writer and a lagging copy, twenty runs raise no alarm, and each fin
     isWriting = false;
     await writer;
   }
-  expect(pending).toBeGreaterThan(20);
+  expect(pending).toBeGreaterThan(RUNS);
 });
 
 describe("ages", () => {
