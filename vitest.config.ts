@@ -23,9 +23,12 @@ const ISOLATED = [
 const THOROUGH = [
   "test/**/*.thorough.test.ts",
   "test/runtime/faults/own-servers.test.ts",
-  "test/adapters/files/{binary,delta,folders}.test.ts",
+  "test/adapters/capabilities.test.ts",
+  "test/adapters/files/{binary,delta,folders,http}.test.ts",
+  "test/diff/hashdiff/cost.test.ts",
+  "test/output/materialize.test.ts",
   "test/workflows/walk-throughs.test.ts",
-  "test/analysis/profile/types.test.ts",
+  "test/analysis/profile/{stats,types}.test.ts",
 ];
 // The first two are for npm run test:engines and test:stores.
 const LEFT_OUT = ["test/engines/**", "test/stores/**", ...(isThorough ? [] : THOROUGH)];

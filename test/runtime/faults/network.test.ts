@@ -4,9 +4,10 @@ import { changeUri, freePort } from "../../servers/index.js";
 import { runCommand } from "../../support/command.js";
 import { BISECT } from "../../support/compare.js";
 import { type ProxyOptions, startProxy } from "../../support/proxy.js";
+import { isThorough } from "../../support/thorough.js";
 import { EXPECTED, SERVER_ENGINES, sourcesAt, useTables } from "./tables.js";
 
-describe.each(SERVER_ENGINES)("%s", (engine) => {
+describe.each(isThorough ? SERVER_ENGINES : SERVER_ENGINES.slice(0, 1))("%s", (engine) => {
   const database = useTables(engine);
 
   async function proxied(options: ProxyOptions, uri = database.uri) {
