@@ -2,7 +2,6 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { createOrders, nameOf, selectOrders } from "../../../bench/orders.js";
 import { diff } from "../../../src/index.js";
 import { useDatabases } from "../../support/databases.js";
-import { isThorough } from "../../support/thorough.js";
 
 // Times wander from machine to machine. Queries and fetched rows do not.
 const { postgresql, mysql, duckdb } = useDatabases();
@@ -63,7 +62,7 @@ describe("the cost of a fixed case", () => {
     expect([algorithm, rows.changed, cost.rows_fetched]).toEqual(["joindiff", 27, 54]);
   });
 
-  test.each([{}, { noKey: true }, ...(isThorough ? [{ key: ["id", "note"] }] : [])])(
+  test.each([{}, { noKey: true }, { key: ["id", "note"] }])(
     "a join counts a flood in the engine: %o",
     async (keying) => {
       const result = await diff({ sources: [tables.original, tables.all], ...keying });
@@ -84,7 +83,7 @@ describe("the cost of a fixed case", () => {
   });
 });
 
-describe.each(isThorough ? ["sparse", "skewed", "compound", "text", "uuid"] : ["skewed", "text"])("a %s key", (key) => {
+describe.each(["sparse", "skewed", "compound", "text", "uuid"])("a %s key", (key) => {
   test("takes a bounded number of queries, and fetches little", async () => {
     const rows = 140_000;
     const original = await made(postgresql, { rows, key });
