@@ -51,6 +51,8 @@ export interface Concentration {
   /** The share of all rows that is in it, or at most so much where `is_bound` is set. */
   table_share: number;
   is_bound?: true;
+  /** The share is that of the table's first so many rows. */
+  first_rows?: number;
 }
 
 /** One changed place in a nested value. */

@@ -199,6 +199,13 @@ describe("the remark", () => {
     expect(await found(({ id }) => id >= 380)).toMatchObject([{ column: "id", range: { from: "380", to: "399" } }]);
   });
 
+  test("counts only the first rows of a large table, and says so", async () => {
+    await duckdb.run(`create table large as select range as id, range // 60000 || 'x' as part, 1 as n from range(120000);
+      create table moved as select id, part, n + (id > 60000 and id % 3000 = 1)::int as n from large`);
+    const result = await compare(duckdb.table("large"), duckdb.table("moved"), { key: "id" });
+    expect(toText(result)).toContain("All 20 differences are in part = 1x, which holds 0% of the first 10,000 rows.");
+  });
+
   test("says nothing that is true of the whole table, or of a masked column", async () => {
     expect(await found(({ id }) => id % 13 === 0)).toBeUndefined();
     expect(await found(({ id }) => id % 28 === 0, { mask: "region" })).toBeUndefined();

@@ -16,8 +16,8 @@ const [MOST_COLUMNS, DRAWN_ROWS, LONGEST_VALUE] = [50, 200, 100];
 /** At least so many of the differences are in the place, and at most so much of the table. */
 const [LEAST_SHARE, MOST_TABLE_SHARE] = [0.9, 0.6];
 const MOST_CHANCE = 0.001;
-/** A table of more rows is scanned only for a place that its first so many rows are mostly outside of. */
-const FEW_ROWS = 100_000;
+/** A remark is not worth another scan of a table with more rows. Its first rows stand in for it. */
+const [FEW_ROWS, FIRST_ROWS] = [100_000, 10_000];
 const MONTH_MS = 31 * 86_400_000;
 
 const DAY = "[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
@@ -162,20 +162,21 @@ export async function concentrations(plan: Plan, diff: RowDiff, isPaced: boolean
 
   const { link, engine, title } = at(plan.sides, side);
   const mayScan = !isPaced && !link.connection.billsByScan && !(engine === "file" && title.includes("://"));
-  let open = places.filter(({ inside }) => inside && mayScan);
-  if (rows > FEW_ROWS) {
-    const first = await sharesOf(search, open, FEW_ROWS / 10);
-    open = open.filter((_, index) => (first[index] ?? 1) <= MOST_TABLE_SHARE);
-  }
-  const shares = await sharesOf(search, open);
+  const open = places.filter(({ inside }) => inside && mayScan);
+  const first = rows > FEW_ROWS ? FIRST_ROWS : undefined;
+  const shares = await sharesOf(search, open, first);
   const found = places
     .flatMap((place): Concentration[] => {
       const { inside: _inside, width = Infinity, ...rest } = place;
       const counted = shares[open.indexOf(place)];
       const share = counted ?? width / rows;
-      if (!(share > 0 && share <= MOST_TABLE_SHARE && chanceOf(place, keptRows, share) < MOST_CHANCE)) return [];
+      const isOfFirst = first && counted !== undefined;
+      // The first rows may have none of a place that the table has.
+      const likely = isOfFirst ? Math.max(share, 1 / first) : share;
+      if (!(likely > 0 && likely <= MOST_TABLE_SHARE && chanceOf(place, keptRows, likely) < MOST_CHANCE)) return [];
       const basis = {
         ...(isSample && { sampled: keptRows }),
+        ...(isOfFirst && { first_rows: first }),
         ...(counted === undefined && { is_bound: true as const }),
       };
       return [{ ...rest, table_share: share, ...basis }];

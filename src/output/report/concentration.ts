@@ -4,7 +4,7 @@ import { quotedIfUnclear } from "./escape.js";
 
 function concentrationText(
   result: Result,
-  { column, value = null, range, rows, sampled, table_share, is_bound }: Concentration,
+  { column, value = null, range, rows, sampled, table_share, is_bound, first_rows }: Concentration,
 ): string {
   const all = sampled ?? differingRows(result);
   const subject = rows === all ? `All ${number(all)}` : `${number(rows)} of the ${number(all)}`;
@@ -12,7 +12,8 @@ function concentrationText(
     ? `${column} ${range.from === range.to ? range.from : `${range.from} to ${range.to}`}`
     : `${column} = ${value === null ? "NULL" : quotedIfUnclear(value)}`;
   const share = `${is_bound ? "at most " : ""}${percent(table_share, 1)}`;
-  return `${subject} differences${sampled ? " in a sample" : ""} are in ${place}, which holds ${share} of the rows.`;
+  const whole = first_rows ? `the first ${number(first_rows)} rows` : "the rows";
+  return `${subject} differences${sampled ? " in a sample" : ""} are in ${place}, which holds ${share} of ${whole}.`;
 }
 
 export const concentrationRemarks = (result: Result): string[] =>
