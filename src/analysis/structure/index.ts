@@ -58,9 +58,9 @@ class Comparison {
     { autoIntersect }: Options,
     private readonly targetOf: (key: ForeignKey) => Target,
   ) {
-    const isCompared = new Set(plan.chosen.filter((pairing) => isShared(pairing) || !autoIntersect));
+    const oneSided = autoIntersect ? plan.pairings.filter((pairing) => !isShared(pairing)) : [];
     const ofEngines = plan.sides.flatMap(({ table }) => table.systemColumns ?? []);
-    const leftOut = [...plan.pairings.filter((pairing) => !isCompared.has(pairing)), ...ofEngines];
+    const leftOut = [...plan.leftOut, ...oneSided, ...ofEngines];
     this.#leftOut = new Set(leftOut.map(({ name }) => name));
   }
 

@@ -29,6 +29,8 @@ export interface Plan extends RowShape {
   readonly pairings: readonly Pairing[];
   /** Every chosen column in the tables' order, including those that some side lacks. */
   readonly chosen: readonly Pairing[];
+  /** Those that the user left out. `--mode totals` chooses fewer than the rest. */
+  readonly leftOut: readonly Pairing[];
   readonly ignored: readonly string[];
   readonly warnings: readonly string[];
   readonly updateColumn?: Pairing;
@@ -67,7 +69,9 @@ export function makePlan(sides: readonly Side[], given: PlanOptions): Plan {
     pairings,
   );
   const ignored = ignoredColumns(sides, pairings, options);
-  const wanted = options.columns.length > 0 ? resolve(options.columns, pairings) : new Set(pairings);
+  const named = (columns: PlanOptions["columns"]) =>
+    columns.length > 0 ? resolve(columns, pairings) : new Set(pairings);
+  const [wanted, asked] = [named(options.columns), named(given.columns)];
   const [updateColumn] = resolve(options.updateColumn ? [options.updateColumn] : [], pairings);
   if (updateColumn) wanted.add(updateColumn);
   const asText = resolve(options.asText, pairings);
@@ -116,6 +120,7 @@ export function makePlan(sides: readonly Side[], given: PlanOptions): Plan {
     provenUnique: sides.map((side, index) => isProvenUnique(side, index, keyPairings)),
     pairings,
     chosen,
+    leftOut: pairings.filter((pairing) => (ignored.has(pairing) || !asked.has(pairing)) && !chosen.includes(pairing)),
     ignored: [...ignored].filter((pairing) => !isKey(pairing)).map(({ name }) => name),
     masked: [...resolve(options.mask, pairings)].map(({ name }) => name),
     warnings,

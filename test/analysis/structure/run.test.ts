@@ -58,6 +58,16 @@ test("without the flag, a run says so in one line", async () => {
     expect(draw(run).match(/Structure was not compared/g)).toHaveLength(1);
 });
 
+test("totals by one column leave out the structure of no other", async () => {
+  const sources = [old.table("film"), careless.table("film")];
+  const kindsIn = async (options = {}) => {
+    const { structure = [] } = await diff({ sources, structure: true, mode: "totals", by: "film_id", ...options });
+    return structure.map(({ kind }) => kind);
+  };
+  expect(await kindsIn()).toContain("index");
+  expect(await kindsIn({ ignoreColumns: "title" })).not.toContain("index");
+});
+
 describe("a careless move", () => {
   const formats = ["txt", "json", "jsonl", "md", "html", "xml", "csv", "tsv", "diff", "xlsx"];
   let run: RunResult;
