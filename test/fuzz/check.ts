@@ -124,7 +124,9 @@ function checkStructure({ data, question, options }: Run, { structure = [], gaps
     const { name } = sources[place];
     const hasGap = gaps.some(({ kind, source }) => kind === "structure" && source === name);
     demandEqual("only a file has no structure", hasGap, !side.store.isDatabase);
-    const kinds = structure.filter(({ source }) => source === name).map(({ kind }) => kind);
+    // Each table draws its collation, which its indexes take on.
+    const isOfCollation = ({ change, detail }) => change === "changed" && detail.includes("collate und-x-icu");
+    const kinds = structure.filter((one) => one.source === name && !isOfCollation(one)).map(({ kind }) => kind);
     const isComparable = first.store.isDatabase && side.store.isDatabase;
     const isKeyed = [first, side].map(({ index }) => index === "primary key");
     if (!isComparable || (first.store === side.store && first.index === side.index))
