@@ -1,9 +1,11 @@
-import { resolve } from "node:path";
 import type { DataType } from "@uwdata/flechette";
+import { trimFraction } from "../../dialect.js";
+import { duckdb } from "../../duckdb/dialect.js";
 import { at } from "../../errors.js";
 import { type Sql, sql } from "../../sql.js";
-import { groupBy, pathList } from "../piece.js";
+import { groupBy } from "../piece.js";
 import { damaged, type Reading } from "../reading.js";
+import { notesOf } from "./notes.js";
 import { bySchema, leavesOf, type ParquetField, type ParquetFile } from "./schema.js";
 
 /** For each column, the digits of a second that each of its leaves counts in, or null where it is no duration. */
@@ -28,7 +30,7 @@ async function unitsIn(note: string, { label }: ParquetFile): Promise<Units> {
 /** ISO 8601, since DuckDB's own intervals stop at microseconds. */
 function durationText(count: Sql, digits: number): Sql {
   const [size, second] = [sql`abs(cast(${count} as hugeint))`, 10 ** digits];
-  const fraction = sql`rtrim(rtrim('.' || lpad(cast(${size} % ${second} as varchar), ${digits}, '0'), '0'), '.')`;
+  const fraction = trimFraction(duckdb, sql`'.' || lpad(cast(${size} % ${second} as varchar), ${digits}, '0')`);
   return sql`'PT' || case when ${count} < 0 then '-' else '' end || cast(${size} // ${second} as varchar) || ${fraction} || 'S'`;
 }
 
@@ -52,17 +54,9 @@ export async function withDurations(files: readonly ParquetFile[], reading: Read
   const candidates = files.filter(
     ({ fields, writer }) => !writer?.startsWith("DuckDB") && fields.flatMap(leavesOf).some(isCount),
   );
-  if (candidates.length === 0) return [...files];
-  const paths = pathList([...new Set(candidates.map(({ path }) => path))]);
-  const found = await reading.channel.rows(
-    sql`select file_name, decode(value) from parquet_kv_metadata(${paths}) where key = 'ARROW:schema'`,
-    reading.signal,
-  );
-  const notes = new Map(found.map(([path, note]) => [resolve(String(path)), String(note)]));
   const units = new Map<ParquetFile, Units>();
-  for (const file of candidates) {
-    const note = notes.get(resolve(file.path));
-    const own = note === undefined ? [] : await unitsIn(note, file);
+  for (const [file, note] of await notesOf(candidates, "ARROW:schema", reading)) {
+    const own = await unitsIn(note, file);
     if (own.flat().some((digits) => digits !== null)) units.set(file, own);
   }
   const changed = new Map<ParquetFile, ParquetFile>();

@@ -1,4 +1,6 @@
 import type { SchemaElement } from "hyparquet";
+import { trimFraction } from "../../dialect.js";
+import { duckdb } from "../../duckdb/dialect.js";
 import { at } from "../../errors.js";
 import { anyOf, join, type Sql, sql } from "../../sql.js";
 import { cell, pathList } from "../piece.js";
@@ -28,7 +30,7 @@ function int96Text(bytes: Sql): Sql {
   const micros = signed(sql`(${littleEndian(bytes, 8, 4)} - ${UNIX_JULIAN_DAY}) * 86400000000 + ${nanos} // 1000`, 64n);
   const second = sql`date_trunc('second', make_timestamp(cast(${micros} as bigint)))`;
   const fraction = sql`lpad(cast(${modulo(micros, 1_000_000)} * 1000 + ${modulo(nanos, 1000)} as varchar), 9, '0')`;
-  return sql`cast(${second} as varchar) || rtrim(rtrim('.' || ${fraction}, '0'), '.')`;
+  return sql`cast(${second} as varchar) || ${trimFraction(duckdb, sql`'.' || ${fraction}`)}`;
 }
 
 /** Two's complement, bit by bit, since DuckDB's unbounded integers can only be added. */

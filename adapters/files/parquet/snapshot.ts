@@ -1,12 +1,12 @@
-import { resolve } from "node:path";
 import type { Unseen } from "../../contract.js";
 import { trimFraction } from "../../dialect.js";
 import { duckdb } from "../../duckdb/dialect.js";
 import { at } from "../../errors.js";
 import type { Column, ColumnType } from "../../kinds.js";
-import { type Sql, sql, text } from "../../sql.js";
-import { cell, type Field, type Piece, pathList } from "../piece.js";
+import type { Sql } from "../../sql.js";
+import { cell, type Field, type Piece } from "../piece.js";
 import { damaged, type Reading, unsupported } from "../reading.js";
+import { notesOf } from "./notes.js";
 import { type ParquetFile, parquetScan } from "./schema.js";
 
 export const SNAPSHOT_FORMAT = "datadiff.snapshot";
@@ -61,24 +61,16 @@ function restored(column: Column, stored: ColumnType, value: Sql): Field {
  */
 export async function snapshotsAmong(
   files: readonly ParquetFile[],
-  { channel, signal, gap }: Reading,
+  reading: Reading,
 ): Promise<Map<ParquetFile, Pick<Piece, "shape" | "key">>> {
   const candidates = files.filter(({ writer }) => writer?.startsWith("DuckDB"));
-  if (candidates.length === 0) return new Map();
-  const paths = pathList([...new Set(candidates.map(({ path }) => path))]);
-  const found = await channel.rows(
-    sql`select file_name, decode(value) from parquet_kv_metadata(${paths}) where key = encode(${text(SNAPSHOT_FORMAT)})`,
-    signal,
-  );
-  const notes = new Map(found.map(([path, json]) => [resolve(String(path)), String(json)]));
+  const notes = await notesOf(candidates, SNAPSHOT_FORMAT, reading);
   return new Map(
-    candidates.flatMap((file) => {
-      const json = notes.get(resolve(file.path));
-      if (json === undefined) return [];
+    notes.map(([file, json]) => {
       const { columns, key, gaps } = parseNote(json, file);
-      for (const unseen of gaps) gap({ ...unseen, detail: `When ${file.label} was taken: ${unseen.detail}` });
+      for (const unseen of gaps) reading.gap({ ...unseen, detail: `When ${file.label} was taken: ${unseen.detail}` });
       const fields = columns.map((column, index) => restored(column, at(file.fields, index).type, cell(index)));
-      return [[file, { key, shape: { scan: (all: Sql) => parquetScan(all, fields.length), fields } }]];
+      return [file, { key, shape: { scan: (all: Sql) => parquetScan(all, fields.length), fields } }];
     }),
   );
 }
