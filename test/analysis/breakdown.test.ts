@@ -123,6 +123,15 @@ test("totals hold under a tolerance, duplicate keys, no key and pending rows", a
   expect(await sums({ key: "id", updateColumn: "at", minAge: "1h" })).toEqual(total("21", "-5", "0", "2.01", "18.01"));
 });
 
+test("a point under --decimal , is not summed as a decimal mark against a text column", async () => {
+  await duckdb.run("create table texts as select 1 as id, '1.5' as n");
+  const against = (cell: string, reading: object) =>
+    totalsOnly(duckdb.table("texts"), { ...csv("id;n", `1;${cell}`), ...reading }, { totals: "n" });
+  await expect(against("1.500", { decimal: "," })).rejects.toThrow(/"n" has no sure sum/);
+  expect((await against("1.500", { thousands: "." })).totals?.n).toMatchObject({ left: "1.5", right: "1500" });
+  expect((await against("1,500", { decimal: "," })).result).toBe("same");
+});
+
 test("more differences than an engine would send are all summed, and their first few make no remark", async () => {
   await duckdb.run(`create table big as select i::int as id, i::int as n, i // 110000 as part from range(400000) t(i);
     create table big2 as select id, n + (id < 130000)::int as n, part from big`);

@@ -32,11 +32,11 @@ function emptied(folder: string): string {
   return folder;
 }
 
-function asFailure(error: unknown, { options }: Run): Failure | undefined {
+function asFailure(error: unknown, run: Run): Failure | undefined {
   if (error instanceof Failure) return error;
   const { code, problem, message, stack } = error as Error & { code?: string; problem?: string };
   if (problem === undefined) return new Failure("a crash", stack ?? message);
-  if (REFUSALS.some((refusal) => refusal.when(options) && refusal.problem.test(problem))) return undefined;
+  if (REFUSALS.some((refusal) => refusal.when(run) && refusal.problem.test(problem))) return undefined;
   const words = problem.replace(/"[^"]*"|'[^']*'|\S*[/\d]\S*|left|right/g, "…").split("\n")[0];
   return new Failure(`${code} ${words.slice(0, 70)}`, problem.slice(0, 1000));
 }

@@ -1,5 +1,5 @@
 import { type Data, keyPlaces, type Row, type Side } from "./data.js";
-import { DAY, EPOCH, later, micros, thousandths } from "./kinds.js";
+import { DAY, EPOCH, later, micros, thousandths, UNREADABLE } from "./kinds.js";
 import type { Question } from "./model.js";
 import type { Random } from "./random.js";
 import { hasTwins, isAllCells, isTyped } from "./side-traits.js";
@@ -359,9 +359,16 @@ export function makeRun(data: Data, random: Random): Run {
 }
 
 /** The only errors that pass, and only for the runs that call for them. */
-export const REFUSALS: { when(options: Run["options"]): unknown; problem: RegExp }[] = [
+export const REFUSALS: { when(run: Run): unknown; problem: RegExp }[] = [
   {
-    when: ({ includeUnchanged, limit }) => includeUnchanged && limit,
+    when: ({ options }) => options.includeUnchanged && options.limit,
     problem: /^--limit stops before/,
+  },
+  {
+    when: ({ data, question }) =>
+      data.sides.some(({ rows }) =>
+        rows.some((row) => question.totals?.some((place) => row[place]?.startsWith(UNREADABLE))),
+      ),
+    problem: /has no sure sum/,
   },
 ];

@@ -3,20 +3,36 @@ import { allOf, type Sql, sql, text } from "../../../adapters/sql.js";
 import { cellOn, cellsOn, type DifferenceKind, isOn } from "../../diff/judge/verdicts.js";
 import type { BreakdownPlan } from "../../diff/plan/breakdown.js";
 import type { Plan } from "../../diff/plan/plan.js";
+import { columnName } from "../../diff/plan/spelling.js";
 import type { RowDiff } from "../../diff/rows.js";
 import type { Gap } from "../../model/ledger.js";
 import type { PlannedColumn } from "../../model/shape.js";
+import { dropsMarks, withoutMark } from "../../model/values/codec.js";
 import type { Undecided } from "../../model/verdict.js";
 import { counted } from "../../model/words.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Scratch } from "../../runtime/scratch.js";
-import { assertUnchanged } from "../../source/side.js";
+import { assertUnchanged, rowsOf, textOf } from "../../source/side.js";
 import { type Book, bookOf } from "./book.js";
 import { type Accounts, type Books, figuresOf } from "./figures.js";
 import { sideBook } from "./side-sums.js";
 
+/** Against declared text, a file's 1.500 is fetched just as its 1,500 is, and so would be summed as one and a half. */
+async function refusePoints(plan: Plan, column: PlannedColumn, place: number): Promise<void> {
+  const [side, type] = [at(plan.sides, place), at(column.types, place)];
+  if (!type.marksPoints || !dropsMarks(column)) return;
+  const cell = textOf(side.dialect, columnName(column, place), type);
+  const pointed = await side.link.rows(sql`select 1 ${rowsOf(side, sql`${withoutMark(cell)} <> ${cell}`)} limit 1`);
+  if (pointed.length === 0) return;
+  throw new DiffError("USAGE", {
+    problem: `"${column.name}" has no sure sum: ${side.name} is read with a decimal comma, and has a cell with a point, as in 1.500.`,
+    remedy: "Add --thousands . if points group its digits, or cast the other side's text to a number with its expr.",
+  });
+}
+
 /** Each side's counts and sums. They are taken before the rows are compared, so that a refusal comes early. */
 export async function sumSides(scratch: Scratch, plan: Plan, wanted: BreakdownPlan): Promise<Book[]> {
+  await allFinished(wanted.totals.flatMap((column) => plan.sides.map((_, side) => refusePoints(plan, column, side))));
   const books = await allFinished(plan.sides.map((_, side) => sideBook(scratch, plan, wanted, side)));
   assertUnchanged(plan.sides);
   for (const [place, { name, types }] of wanted.totals.entries()) {
