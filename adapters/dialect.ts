@@ -102,7 +102,12 @@ export interface Checksums {
   /** The aggregate that joins texts with a semicolon, in the given order. One hash then serves a whole bucket. */
   readonly orderedConcat?: (value: Sql, order: Sql) => Sql;
   /** A 64-bit hash of a text, faster than MD5 and used when every side has one of the same name. */
-  readonly nativeHash?: { readonly name: string; of(value: Sql): Sql };
+  readonly nativeHash?: {
+    readonly name: string;
+    of(value: Sql): Sql;
+    /** The same for a row, without joining its fields. Each is a text or a 64-bit integer, and may be NULL. */
+    readonly ofFields?: (fields: readonly ({ text: Sql } | { integer: Sql })[]) => Sql;
+  };
   /** Hex of a text's UTF-8 bytes, from an engine that also has SUBSTR and RPAD. It makes buckets of text keys cheap. */
   readonly textHex?: (value: Sql) => Sql;
 }
@@ -120,7 +125,22 @@ export interface KeyRanges {
     readonly seeksRows: boolean;
     /** How many of these rising texts are no greater than the value, for less than nested CASEs cost. */
     readonly search?: (value: Sql, bounds: readonly Sql[]) => Sql;
+    readonly rangeJoin?: RangeJoin;
   };
+}
+
+/** From an engine that can read a range of its primary key for each row of a list. */
+export interface RangeJoin {
+  /** Each range is a LATERAL subquery. Otherwise the table follows a STRAIGHT_JOIN. */
+  readonly isLateral: boolean;
+  /** A subquery whose column `n` counts from 0. */
+  series(count: bigint): Sql;
+  /** A subquery of rows that each have a number, and then values in the types and collations of these columns of a table. */
+  list(table: Sql, columns: readonly Sql[], rows: readonly (readonly Sql[])[]): Sql;
+  /** A leading column of the key has this value, written so that the next column still narrows the range. */
+  equals(column: Sql, value: Sql): Sql;
+  /** As `orderedConcat`, in the order that the rows come. */
+  concat(value: Sql): Sql;
 }
 
 /** Compares two tables of one database in a join. Without it, they are compared as if on two servers. */

@@ -64,7 +64,7 @@ export const join = (pieces: readonly Sql[], separator: Sql = sql`, `): Sql =>
   new Sql(pieces.flatMap((piece, index) => (index === 0 ? piece : [separator, piece])));
 
 // Halving keeps a thousand terms from becoming a tree a thousand deep, which parsers refuse.
-function balanced(terms: readonly Sql[], operator: Sql): Sql {
+export function balanced(terms: readonly Sql[], operator: Sql): Sql {
   if (terms.length <= 32) return sql`(${join(terms, operator)})`;
   const half = terms.length >> 1;
   return sql`(${balanced(terms.slice(0, half), operator)}${operator}${balanced(terms.slice(half), operator)})`;

@@ -1,4 +1,4 @@
-import { type Dialect, doubling, standard, trimFraction, withoutMd5 } from "../dialect.js";
+import { type Dialect, doubling, type RangeJoin, standard, trimFraction, withoutMd5 } from "../dialect.js";
 import { at } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
 import { join, keyword, type Sql, sql, text } from "../sql.js";
@@ -176,12 +176,26 @@ export const mysql: Dialect = {
   fullJoin: false,
 };
 
+const rangeJoin: RangeJoin = {
+  isLateral: false,
+  series: (count) => sql`(select cast(place as signed) - 1 as n
+    from json_table(concat('[', repeat('0,', ${count - 1n}), '0]'), '$[*]' columns (place for ordinality)) places)`,
+  list: (table, columns, rows) => sql`(select 0, ${join(columns)} from ${table} where false
+    union all values ${join(rows.map((row) => sql`row(${join(row)})`))})`,
+  // With =, it would read every row that has the value.
+  equals: (column, value) => sql`${column} >= ${value} and ${column} <= ${value}`,
+  concat: (value) => sql`group_concat(${value} separator ';')`,
+};
+
 /** The dialect for a server of this version. MySQL 5 has no window functions, and 9.6 has dropped MD5. */
 export function dialectFor(version: string): Dialect {
   if (version.includes("MariaDB")) return mariadb;
   const [major = 0, minor = 0] = version.split(".").map(Number);
   if (major < 8) return { ...mysql, ownOrder: undefined };
-  return major * 100 + minor >= 906 ? withoutMd5(mysql) : mysql;
+  const release = major * 100 + minor;
+  // Servers that only imitate MySQL call themselves 8.0, and might scan the table for each range.
+  const own = release >= 804 ? { ...mysql, ownOrder: { seeksRows: false, rangeJoin } } : mysql;
+  return release >= 906 ? withoutMd5(own) : own;
 }
 
 /** It has no JSON type to cast a double to, and no need of one. */

@@ -1,7 +1,7 @@
-import { type Dialect, doubling, standard, trimFraction } from "../dialect.js";
+import { type Dialect, doubling, type RangeJoin, standard, trimFraction } from "../dialect.js";
 import { at } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
-import { anyOf, join, keyword, name, type Sql, sql, text } from "../sql.js";
+import { anyOf, balanced, join, keyword, name, type Sql, sql, text } from "../sql.js";
 
 /** A type as `pg_type` has it, with domains already resolved. */
 export interface CatalogType {
@@ -131,6 +131,31 @@ function concat(parts: readonly Sql[], separator: string): Sql {
   return concat([standard.concat(parts.slice(0, 99), separator), ...parts.slice(99)], separator);
 }
 
+const rangeJoin: RangeJoin = {
+  isLateral: true,
+  series: (count) => sql`(select generate_series(0::bigint, ${count - 1n}) as n)`,
+  // The first row is all NULLs, and gives the rest its types.
+  list(table, columns, rows) {
+    const typed = [sql`null`, ...columns.map((column) => sql`(select ${column} from ${table} limit 0)`)];
+    return sql`(values ${join([typed, ...rows].map((row) => sql`(${join(row)})`))})`;
+  },
+  equals: (column, value) => sql`${column} = ${value}`,
+  concat: (value) => sql`string_agg(${value}, ';')`,
+};
+
+/**
+ * Each field is hashed with its own place. An integer goes in as a seed, since `hashint8extended` folds it to 32 bits.
+ * Without the last hash, two rows that trade a value could keep their sum.
+ */
+function hashFields(fields: readonly ({ text: Sql } | { integer: Sql })[]): Sql {
+  const hashes = fields.map((field, place) =>
+    "text" in field
+      ? sql`coalesce(hashtextextended((${field.text}) collate "C", ${place + 1}), 0)`
+      : sql`coalesce(hashint4extended(${place + 1}, ${field.integer}), 0)`,
+  );
+  return sql`hashint4extended(0, ${balanced(hashes, sql` # `)})`;
+}
+
 export const postgresql: Dialect = {
   ...standard,
   signsOfWrites: (path) => [
@@ -168,15 +193,23 @@ export const postgresql: Dialect = {
     if (type.kind === "timestamp") return sql`extract(epoch from date_trunc('second', ${value}))::bigint`;
     return type.kind === "uuid" ? hexToInt(sql`${value}::text`, 8) : undefined;
   },
-  ownOrder: { seeksRows: true, search: (value, bounds) => sql`width_bucket(${value}::text, array[${join(bounds)}])` },
+  ownOrder: {
+    seeksRows: true,
+    search: (value, bounds) => sql`width_bucket(${value}::text, array[${join(bounds)}])`,
+    rangeJoin,
+  },
   exactText: (value) => sql`(${value}) collate "C"`,
   comparesExactly: (type) => type.kind === "float" || type.kind === "binary" || standard.comparesExactly(type),
   double: (value, { native }) => (native === "money" ? sql`${value}::numeric::float8` : sql`${value}::float8`),
   decimalsHoldNaN: true,
   sumsAnyDecimal: true,
   orderedConcat: (value, order) => sql`string_agg(${value}, ';' order by ${order})`,
-  // Hashing the row's text is safe; hash_record_extended is not, since 5 and -5 collide in it.
-  nativeHash: { name: "hashtextextended", of: (value) => sql`hashtextextended((${value}) collate "C", 0)` },
+  // Hashing texts is safe; hash_record_extended is not, since 5 and -5 collide in it.
+  nativeHash: {
+    name: "hashtextextended",
+    of: (value) => sql`hashtextextended((${value}) collate "C", 0)`,
+    ofFields: hashFields,
+  },
 };
 
 const utf8 = (value: Sql) => sql`convert_to(${value}, 'UTF8')`;

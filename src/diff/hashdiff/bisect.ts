@@ -64,6 +64,8 @@ class Moved extends Error {}
 
 const sizeOf = ({ rows }: Bucket) => Math.max(...rows);
 const rowsIn = (buckets: readonly Bucket[]) => buckets.reduce((sum, bucket) => sum + sizeOf(bucket), 0);
+export const isMostlyUnequal = (buckets: readonly Bucket[]): boolean =>
+  rowsIn(buckets.filter(({ isSettled }) => !isSettled)) > rowsIn(buckets) / 2;
 const rowsBySide = (buckets: readonly Bucket[]) =>
   buckets.reduce<number[]>((sums, { rows }) => rows.map((count, side) => count + (sums[side] ?? 0)), []);
 

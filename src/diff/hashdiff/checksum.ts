@@ -1,12 +1,11 @@
 import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
-import { rowsOf } from "../../source/side.js";
-import { numbered } from "../fetch.js";
 import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
-import { columnsText, hashOf } from "../plan/row-text.js";
+import { columnsText, fieldsHash, hashOf } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
-import { bucketOf, inRegion, type KeySpace } from "../ranges/conditions.js";
+import type { Aggregation, Question } from "../ranges/buckets.js";
+import type { KeySpace } from "../ranges/conditions.js";
 import { sortsAlike } from "../ranges/own-order.js";
 import type { Grid, Region } from "../ranges/region.js";
 import type { Bucket } from "./bisect.js";
@@ -51,58 +50,61 @@ export function keyValue(plan: Plan, side: number): Sql {
   return dialect.exactText(columnsText(plan, plan.key, side));
 }
 
-/** What is worked out for each row and for each bucket, wherever the buckets lie. */
-function checksumParts(plan: Plan, side: number, method: Method): { perRow: Sql[]; perBucket: Sql[] } {
+/** `isInOrder` says that the rows come in the key's order, and so need no sorting. */
+function aggregationOf(plan: Plan, side: number, method: Method, isInOrder = false): Aggregation {
   const { dialect } = at(plan.sides, side);
+  const perRow: Sql[] = [];
+  const naming = (value: Sql, alias: string) => {
+    perRow.push(sql`${value} as ${keyword(alias)}`);
+    return keyword(alias);
+  };
+  const row = () => naming(columnsText(plan, plan.columns, side), "dd_t");
+  function checksum(): Sql {
+    const { orderedConcat, nativeHash, ownOrder } = dialect;
+    if (method === "one MD5 per bucket" && orderedConcat) {
+      if (isInOrder && ownOrder?.rangeJoin) return dialect.md5Hex(ownOrder.rangeJoin.concat(row()));
+      const value = row();
+      const order = sortKeys(plan, side).map((key, place) => naming(key, `dd_o${place}`));
+      return dialect.md5Hex(orderedConcat(value, join(order)));
+    }
+    if (method !== "native hash" || !nativeHash) return dialect.integerText(dialect.exactSum(hashOf(dialect, row())));
+    const ofFields = fieldsHash(plan, side);
+    return dialect.integerText(dialect.exactSum(ofFields ? naming(ofFields, "dd_h") : nativeHash.of(row())));
+  }
+  const perBucket = [dialect.integerText(sql`count(*)`), checksum()];
   // The sides of an equal bucket have the same keys, so one of them can tell whether any repeats.
-  const isSearched = side === 0 && plan.sides.every((_, each) => mayHaveDuplicates(plan, each));
-  const order = method === "one MD5 per bucket" ? sortKeys(plan, side) : [];
-  const aliases = order.map((_, place) => keyword(`dd_o${place}`));
-  const checksum =
-    method === "one MD5 per bucket" && dialect.orderedConcat
-      ? dialect.md5Hex(dialect.orderedConcat(sql`dd_t`, join(aliases)))
-      : dialect.integerText(
-          dialect.exactSum(
-            (method === "native hash" && dialect.nativeHash?.of(sql`dd_t`)) || hashOf(dialect, sql`dd_t`),
-          ),
-        );
-  const perRow = [sql`${columnsText(plan, plan.columns, side)} as dd_t`];
-  perRow.push(...order.map((value, place) => sql`${value} as ${at(aliases, place)}`));
-  if (isSearched) perRow.push(sql`${keyValue(plan, side)} as dd_k`);
-  const perBucket = [dialect.integerText(sql`count(*)`), checksum];
-  if (isSearched) perBucket.push(dialect.integerText(sql`count(distinct dd_k)`));
+  if (side === 0 && plan.sides.every((_, each) => mayHaveDuplicates(plan, each))) {
+    perBucket.push(dialect.integerText(sql`count(distinct ${naming(keyValue(plan, side), "dd_k")})`));
+  }
   return { perRow, perBucket };
 }
 
-/** Where this is the same, the same rows get the same answer from `checksumQuery`. */
+/** Where this is the same, the same rows get the same checksum. */
 export function checksumFormula(plan: Plan, side: number, method: Method): string {
-  const { perRow, perBucket } = checksumParts(plan, side, method);
+  const { perRow, perBucket } = aggregationOf(plan, side, method);
   return join([...perRow, ...perBucket]).render(at(plan.sides, side).dialect);
 }
 
+/** The buckets of some rows, and how their checksums are taken. */
+export interface Level {
+  readonly space: KeySpace;
+  readonly region: Region;
+  readonly grid: Grid;
+  readonly method: Method;
+}
+
 /**
- * For each bucket: its number, its rows, their checksum and, where keys may repeat, its distinct keys. Last comes the
- * sum of `mark`, if there is one.
+ * For each bucket: its number, its rows, their checksum and, where keys may repeat, its distinct keys. With
+ * `trustsOrder`, rows that an index gives are joined as they come, which suits only sides whose indexes sort alike.
  */
-export function checksumQuery(
-  space: KeySpace,
-  region: Region,
-  grid: Grid,
-  side: number,
-  method: Method,
-  mark?: Sql,
-): Sql {
-  const { plan } = space;
-  const { dialect } = at(plan.sides, side);
-  const { perRow, perBucket } = checksumParts(plan, side, method);
-  if (mark) {
-    perRow.push(sql`${mark} as dd_m`);
-    perBucket.push(dialect.integerText(dialect.exactSum(sql`dd_m`)));
-  }
-  return sql`select ${numbered([dialect.integerText(sql`dd_b`), ...perBucket])}
-from (select ${bucketOf(space, grid, side)} as dd_b, ${join(perRow)}
-  ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}) hashed
-group by dd_b`;
+export function checksumQuestion({ method, ...where }: Level, side: number, trustsOrder = false): Question {
+  const { plan } = where.space;
+  const isInOrder = trustsOrder && method === "one MD5 per bucket";
+  return {
+    ...{ ...where, side },
+    ...aggregationOf(plan, side, method),
+    ...(isInOrder && { inKeyOrder: aggregationOf(plan, side, method, true) }),
+  };
 }
 
 /** Lines up the answers of all sides. The settled buckets come as one, since they can be very many. */

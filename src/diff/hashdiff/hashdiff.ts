@@ -6,8 +6,10 @@ import type { Workspace } from "../../runtime/workspace.js";
 import { fetchOnlyColumn, fetchQuery, fetchRegion } from "../fetch.js";
 import type { Evidence } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
+import { askBuckets, groupedQuery, rangedQuery } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import { keyAxisOf } from "../ranges/key-axis.js";
+import { rangedGrid } from "../ranges/range-join.js";
 import type { Grid } from "../ranges/region.js";
 import { sampleSlices, withBounds } from "../ranges/sampled.js";
 import { cutSlices, isEven, type Slice, splitSlice, wholeTable } from "../ranges/slices.js";
@@ -17,8 +19,16 @@ import { findTextWindow } from "../ranges/text-axis.js";
 import { selfCheck } from "../self-check/self-check.js";
 import type { PlannerOptions, Strategy } from "../strategy.js";
 import type { Tuning } from "./bisect.js";
-import { type Bisection, type Bucket, type BucketQueries, bisect, fetchAll, firstGrid } from "./bisect.js";
-import { checksumQuery, compareChecksums, methodFor } from "./checksum.js";
+import {
+  type Bisection,
+  type Bucket,
+  type BucketQueries,
+  bisect,
+  fetchAll,
+  firstGrid,
+  isMostlyUnequal,
+} from "./bisect.js";
+import { checksumQuestion, compareChecksums, methodFor } from "./checksum.js";
 import { withoutBystanders, withoutIdentical } from "./identical.js";
 import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
@@ -78,6 +88,8 @@ class HashDiff implements Strategy {
   #spacing = USUAL_SPACING;
   #mayJoinRows = true;
   #hasJoinedRows = false;
+  /** Until most buckets prove unequal, the sides' indexes are taken to sort their rows alike. */
+  #trustsOrder = true;
   /** Until a slice proves mostly equal, a part of each is hashed first. */
   #probes = true;
 
@@ -146,12 +158,12 @@ class HashDiff implements Strategy {
   readonly firstQueries = () => {
     const first = at(this.slices, 0);
     const grid = firstGrid(first, this.#tuning);
-    return this.space.plan.sides.map((_, side) => ({
-      side,
-      query: this.#onlyFetches
-        ? fetchQuery(this.space, first.region, side)
-        : checksumQuery(this.space, first.region, grid, side, this.#method(first, grid)),
-    }));
+    const level = { space: this.space, region: first.region, grid, method: this.#method(first, grid) };
+    return this.space.plan.sides.map((_, side) => {
+      if (this.#onlyFetches) return { side, query: fetchQuery(this.space, first.region, side) };
+      const question = checksumQuestion(level, side, true);
+      return { side, query: rangedQuery(question) ?? groupedQuery(question) };
+    });
   };
 
   readonly splits = (slice: Slice): boolean => {
@@ -254,17 +266,18 @@ class HashDiff implements Strategy {
 
   #queriesOn(slice: Slice, readers: readonly Reader[]): BucketQueries {
     const { space } = this;
-    return {
-      checksums: async (region, grid) => {
-        const method = this.#methodInUse(slice, grid);
-        return this.#compare(
-          await allFinished(
-            readers.map((reader, side) => reader.rows(checksumQuery(space, region, grid, side, method))),
-          ),
-        );
-      },
-      fetch: (region) => fetchRegion(space, readers, region),
+    const checksums: BucketQueries["checksums"] = async (region, grid) => {
+      const level = { space, region, grid, method: this.#methodInUse(slice, grid) };
+      const questions = readers.map((_, side) => checksumQuestion(level, side, this.#trustsOrder));
+      const buckets = this.#compare(
+        await allFinished(questions.map((one, side) => askBuckets(at(readers, side), one))),
+      );
+      const mayBeOrder = () => questions.some((one) => one.inKeyOrder && rangedGrid(space, region, grid, one.side));
+      if (!isMostlyUnequal(buckets) || !mayBeOrder()) return buckets;
+      this.#trustsOrder = false;
+      return checksums(region, grid);
     };
+    return { checksums, fetch: (region) => fetchRegion(space, readers, region) };
   }
 }
 

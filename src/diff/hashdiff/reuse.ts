@@ -15,7 +15,7 @@ export interface SliceWork {
   readonly queries: BucketQueries;
   readonly tuning: Tuning;
   methodFor(grid: Grid): Method;
-  /** Takes each side's answer to `checksumQuery`. */
+  /** Takes each side's answer to `checksumQuestion`. */
   compare(answers: readonly (readonly Row[])[]): Bucket[];
 }
 

@@ -3,9 +3,10 @@ import { withoutLiterals } from "../../model/mask.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { type Bisection, bisect, firstGrid } from "../hashdiff/bisect.js";
-import { checksumQuery } from "../hashdiff/checksum.js";
+import { checksumQuestion } from "../hashdiff/checksum.js";
 import type { Reuse, SliceWork } from "../hashdiff/reuse.js";
 import type { Plan } from "../plan/plan.js";
+import { askBuckets } from "../ranges/buckets.js";
 import type { Slice } from "../ranges/slices.js";
 import { digest } from "../resume/files.js";
 import type { Reuses } from "../strategy.js";
@@ -81,7 +82,7 @@ class StoredChecksums implements Reuse {
           const marked = this.marked[side];
           if (marked) return marked.checksums(level, reader);
           return {
-            buckets: await reader.rows(checksumQuery(space, slice.region, first, side, level.method)),
+            buckets: await askBuckets(reader, checksumQuestion(level, side)),
             reused: [],
           };
         }),

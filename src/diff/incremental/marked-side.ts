@@ -2,20 +2,10 @@ import type { ChangeMarker, Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
-import { rowsOf } from "../../source/side.js";
-import { numbered } from "../fetch.js";
-import { checksumFormula, checksumQuery, type Method } from "../hashdiff/checksum.js";
-import { bucketOf, inRegion, type KeySpace } from "../ranges/conditions.js";
-import type { Grid, Region } from "../ranges/region.js";
+import { checksumFormula, checksumQuestion, type Level } from "../hashdiff/checksum.js";
+import { askBuckets, type Question } from "../ranges/buckets.js";
+import type { Region } from "../ranges/region.js";
 import type { Entry, Section, Store } from "./store.js";
-
-/** The first level of a slice. */
-export interface Level {
-  readonly space: KeySpace;
-  readonly region: Region;
-  readonly grid: Grid;
-  readonly method: Method;
-}
 
 /** A bucket whose checksum is stored. */
 export interface Reused {
@@ -26,7 +16,7 @@ export interface Reused {
 }
 
 export interface Answer {
-  /** As `checksumQuery` gives them. */
+  /** As `checksumQuestion` asks for them. */
   readonly buckets: Row[];
   readonly reused: readonly Reused[];
 }
@@ -52,8 +42,7 @@ export class MarkedSide {
     const { space, region, grid, method } = level;
     // Asked of each session, since the next may reach another server.
     const [generation] = at(await reader.rows(this.marker.generation), 0);
-    if (!generation)
-      return { buckets: await reader.rows(checksumQuery(space, region, grid, this.side, method)), reused: [] };
+    if (!generation) return { buckets: await askBuckets(reader, checksumQuestion(level, this.side)), reused: [] };
     const section = this.store.section(`${generation} ${checksumFormula(space.plan, this.side, method)}`);
     const whole = async () => ({
       buckets: (await this.#hash(level, region, reader, section)).map(unmarked),
@@ -61,7 +50,7 @@ export class MarkedSide {
     });
     if (section.earlier.size === 0 || this.hasDecayed) return whole();
 
-    const marked = inOrder(await reader.rows(this.#marksQuery(level)));
+    const marked = inOrder(await askBuckets(reader, this.#withMarks(this.#counts(level))));
     const stale: (string | null)[] = [];
     const reused: Reused[] = [];
     for (const row of marked) {
@@ -87,19 +76,26 @@ export class MarkedSide {
     return { buckets, reused };
   }
 
-  /** For each bucket: its number, its rows and the sum of their marks. No value is formatted or read from elsewhere. */
-  #marksQuery({ space, region, grid }: Level) {
-    const own = at(space.plan.sides, this.side);
-    const values = [sql`dd_b`, sql`count(*)`, own.dialect.exactSum(sql`dd_m`)];
-    return sql`select ${numbered(values.map((value) => own.dialect.integerText(value)))}
-from (select ${bucketOf(space, grid, this.side)} as dd_b, ${this.marker.mark} as dd_m
-  ${rowsOf(own, ...inRegion(space, region, this.side))}) marked
-group by dd_b`;
+  /** For each bucket: its number and its rows. No value is formatted or read from elsewhere. */
+  #counts(level: Level): Question {
+    const { dialect } = at(level.space.plan.sides, this.side);
+    return { ...level, side: this.side, perRow: [], perBucket: [dialect.integerText(sql`count(*)`)] };
+  }
+
+  /** Last in each answer comes the sum of the bucket's marks. */
+  #withMarks(question: Question): Question {
+    const { dialect } = at(question.space.plan.sides, this.side);
+    return {
+      ...question,
+      perRow: [...question.perRow, sql`${this.marker.mark} as dd_m`],
+      perBucket: [...question.perBucket, dialect.integerText(dialect.exactSum(sql`dd_m`))],
+    };
   }
 
   /** One query takes the checksum and the marks, so that they are of the same rows whatever a filter does. */
-  async #hash({ space, grid, method }: Level, region: Region, reader: Reader, section: Section): Promise<Row[]> {
-    const rows = await reader.rows(checksumQuery(space, region, grid, this.side, method, this.marker.mark));
+  async #hash(level: Level, region: Region, reader: Reader, section: Section): Promise<Row[]> {
+    const { space, method } = level;
+    const rows = await askBuckets(reader, this.#withMarks(checksumQuestion({ ...level, region }, this.side)));
     // Rows that share a key may be joined in any order.
     const isRepeatable = method !== "one MD5 per bucket" || space.plan.provenUnique[this.side];
     for (const row of inOrder(rows)) {

@@ -5,7 +5,7 @@ import { type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { textOf } from "../../source/side.js";
 import type { Plan } from "./plan.js";
-import { columnName, spell } from "./spelling.js";
+import { columnName, columnText, spell } from "./spelling.js";
 
 /**
  * A row's text is its fields joined by commas. Each is framed so that the text can be split in only one way:
@@ -81,6 +81,17 @@ function layout(plan: Plan, columns: readonly PlannedColumn[]): { frames: Frame[
   const used = shares.map((share, index) => (frames[index] === "digest" ? digestShare : share));
   const isWithin = used.reduce((sum, share) => sum + share, 0) <= 1;
   return { frames, perGroup: isWithin ? Infinity : Math.max(2, Math.floor(1 / Math.max(...used))) };
+}
+
+/** The engine's own hash of a side's row, field by field. Nothing, unless every side can take it. */
+export function fieldsHash(plan: Plan, side: number): Sql | undefined {
+  if (!plan.sides.every(({ dialect }) => dialect.nativeHash?.ofFields)) return undefined;
+  const fields = plan.columns.map((column) =>
+    column.types.every(({ kind, spelled }) => kind === "integer" && !spelled)
+      ? { integer: columnName(column, side) }
+      : { text: columnText(plan, column, side) },
+  );
+  return at(plan.sides, side).dialect.nativeHash?.ofFields?.(fields);
 }
 
 /** The text of some of a side's columns, in a query of its table. */

@@ -44,9 +44,9 @@ export const isPortable = (plan: Plan, key: readonly (string | null)[]): key is 
 /** An engine's own search may walk its list, so it gets short ones. */
 const MOST_SEARCHED = 20;
 
-type Term = readonly [column: Sql, value: Sql];
+export type Term = readonly [column: Sql, value: Sql];
 
-function termsOf(plan: Plan, key: Key, side: number): Term[] {
+export function termsOf(plan: Plan, key: Key, side: number): Term[] {
   return key.map((value, place) => {
     const column = at(plan.key, place);
     const type = at(column.types, side);
@@ -59,8 +59,10 @@ function termsOf(plan: Plan, key: Key, side: number): Term[] {
 const equal = (terms: readonly Term[]) => terms.map(([column, value]) => sql`${column} = ${value}`);
 
 /** Every row is either below a key or not. `skipped` leading columns are left out of the comparison. */
-export function beside(plan: Plan, key: Key, isBelow: boolean, side: number, skipped = 0): Sql {
-  const terms = termsOf(plan, key, side).slice(skipped);
+export const beside = (plan: Plan, key: Key, isBelow: boolean, side: number, skipped = 0): Sql =>
+  besideTerms(plan, termsOf(plan, key, side).slice(skipped), isBelow, side);
+
+export function besideTerms(plan: Plan, terms: readonly Term[], isBelow: boolean, side: number): Sql {
   const [strict, last] = isBelow ? [sql`<`, sql`<`] : [sql`>`, sql`>=`];
   if (terms.length > 1 && at(plan.sides, side).dialect.ownOrder?.seeksRows) {
     return sql`(${join(terms.map(([column]) => column))}) ${last} (${join(terms.map(([, value]) => value))})`;
@@ -75,7 +77,7 @@ export function beside(plan: Plan, key: Key, isBelow: boolean, side: number, ski
 }
 
 /** How many leading columns, short of all, two keys share. */
-function shared(low: Key | undefined, high: Key | undefined): number {
+export function shared(low: Key | undefined, high: Key | undefined): number {
   return low && high ? low.findIndex((value, place) => value !== high[place] || place === low.length - 1) : 0;
 }
 

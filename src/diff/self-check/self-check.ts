@@ -30,13 +30,15 @@ const COPY = sql`(a.n * 4 + b.n)`;
 const COPIES = Array.from({ length: 16 }, (_, index) => index);
 
 /** The checksums of sixteen numbered copies of a row, whose sum is past 64 bits for most. */
-function checksumsOf(dialect: Dialect, row: Sql): Sql[] {
+function checksumsOf(dialect: Dialect, row: Sql, texts: readonly Sql[]): Sql[] {
   const { integerText, exactSum, orderedConcat, nativeHash } = dialect;
+  const fields = [...texts.map((text) => ({ text })), { integer: sql`a.n` }, { text: integerText(sql`b.n`) }];
   return [
     exactSum(hashOf(dialect, row)),
     ...(orderedConcat ? [hashOf(dialect, orderedConcat(row, COPY))] : []),
     // An engine's own hash has no reference, but it has to tell the copies apart.
     ...(nativeHash ? [sql`count(distinct ${nativeHash.of(row)})`] : []),
+    ...(nativeHash?.ofFields ? [sql`count(distinct ${nativeHash.ofFields(fields)})`] : []),
   ].map((value) => integerText(value));
 }
 
@@ -50,6 +52,7 @@ function referenceChecksums(
     referenceSum(rows, lacksMd5),
     ...(orderedConcat ? [referenceConcat(rows, lacksMd5)] : []),
     ...(nativeHash ? [COPIES.length] : []),
+    ...(nativeHash?.ofFields ? [COPIES.length] : []),
   ].map(String);
 }
 
@@ -72,7 +75,7 @@ function probe(dialect: Dialect, samples: readonly Sample[], withHash: boolean):
     [2, 0, 3, 1].map((n) => dialect.selectRow(sql`${n} as n`)),
     sql` union all `,
   )})`;
-  const selected = [...texts.map((value) => sql`max(${value})`), ...checksumsOf(dialect, numbered)];
+  const selected = [...texts.map((value) => sql`max(${value})`), ...checksumsOf(dialect, numbered, texts)];
   return sql`select ${join(selected)} from ${row}, ${four} a, ${four} b`;
 }
 

@@ -7,10 +7,11 @@ import { name } from "../../../adapters/sql.js";
 import * as vertica from "../../../adapters/vertica/dialect.js";
 import { parseRunOptions } from "../../../conf/request.js";
 import { fetchQuery } from "../../../src/diff/fetch.js";
-import { checksumQuery, compareChecksums } from "../../../src/diff/hashdiff/checksum.js";
+import { checksumQuestion, compareChecksums } from "../../../src/diff/hashdiff/checksum.js";
 import { countPairsQuery, keyCheckQuery, pairsQuery } from "../../../src/diff/joindiff/full-join.js";
 import { countGroupsQuery, groupsQuery } from "../../../src/diff/joindiff/group-join.js";
 import { makePlan } from "../../../src/diff/plan/plan.js";
+import { groupedQuery } from "../../../src/diff/ranges/buckets.js";
 import { keyAxisOf } from "../../../src/diff/ranges/key-axis.js";
 import { HASH_POSITIONS } from "../../../src/diff/ranges/region.js";
 
@@ -45,7 +46,9 @@ test.each([
   const terrain = { plan, axis: keyAxisOf(plan) };
   const fetchBy = (grid) => fetchQuery(terrain, [{ kind: "buckets", grid, ids: [2n, 7n] }], 0);
   const queries = {
-    checksum: checksumQuery(terrain, [], billsByScan ? BY_HASH : BY_KEY, 0, "summed MD5"),
+    checksum: groupedQuery(
+      checksumQuestion({ space: terrain, region: [], grid: billsByScan ? BY_HASH : BY_KEY, method: "summed MD5" }, 0),
+    ),
     "fetch by hash": fetchBy(BY_HASH),
     grouping: groupsQuery(terrain, [], 100),
     "grouping, counted": countGroupsQuery(terrain, []),

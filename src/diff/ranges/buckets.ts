@@ -1,0 +1,73 @@
+import type { Row } from "../../../adapters/contract.js";
+import { at } from "../../../adapters/errors.js";
+import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
+import type { Reader } from "../../runtime/link.js";
+import { rowsOf } from "../../source/side.js";
+import { columnName } from "../plan/spelling.js";
+import { bucketOf, inRegion, type KeySpace } from "./conditions.js";
+import { type Ranges, rangedGrid } from "./range-join.js";
+import type { Grid, Region } from "./region.js";
+
+/** What is worked out for each row, under names, and from those for each bucket. */
+export interface Aggregation {
+  readonly perRow: readonly Sql[];
+  readonly perBucket: readonly Sql[];
+}
+
+/** A question about each bucket of one side. The answer has a row for each that is not empty: its number, then `perBucket`. */
+export interface Question extends Aggregation {
+  readonly space: KeySpace;
+  readonly region: Region;
+  readonly grid: Grid;
+  readonly side: number;
+  /** The same for rows that come in the key's order, if that is cheaper. */
+  readonly inKeyOrder?: Aggregation;
+}
+
+const sideOf = ({ space, side }: Question) => at(space.plan.sides, side);
+const named = (values: readonly Sql[]) => join(values.map((value, index) => sql`${value} as dd_${index + 1}`));
+
+const grouped = (question: Question, { perRow, perBucket }: Aggregation, id: Sql, rows: Sql) =>
+  sql`select ${sideOf(question).dialect.integerText(sql`dd_b`)} as dd_0, ${named(perBucket)}
+from (select ${id} as dd_b, ${join(perRow)}
+  ${rows}) hashed
+group by dd_b`;
+
+/** Places each row in its bucket. Every engine can. */
+export function groupedQuery(question: Question): Sql {
+  const { space, region, grid, side } = question;
+  const rows = rowsOf(sideOf(question), ...inRegion(space, region, side));
+  return grouped(question, question, bucketOf(space, grid, side), rows);
+}
+
+function joined(question: Question, { from, holds }: Ranges): Sql {
+  const { space, side, inKeyOrder } = question;
+  const { dialect, table } = sideOf(question);
+  const aggregation = inKeyOrder ?? question;
+  if (!dialect.ownOrder?.rangeJoin?.isLateral) {
+    return grouped(question, aggregation, sql`dd_ranges.n`, sql`from ${from} straight_join ${table.from} on ${holds}`);
+  }
+  const order = inKeyOrder ? sql` order by ${join(space.plan.key.map((column) => columnName(column, side)))}` : sql``;
+  return sql`select ${dialect.integerText(sql`dd_ranges.n`)} as dd_0, dd_each.*
+from ${from}, lateral (select ${named(aggregation.perBucket)} from (select ${join(aggregation.perRow)}
+  from ${table.from} where ${holds}${order}) hashed having count(*) > 0) dd_each`;
+}
+
+/** Reads each bucket through the primary key. Nothing, where the side cannot. */
+export function rangedQuery(question: Question): Sql | undefined {
+  const { ranges, others = [] } = rangedGrid(question.space, question.region, question.grid, question.side) ?? {};
+  if (!ranges) return undefined;
+  const parts = [
+    ...ranges.map((some) => joined(question, some)),
+    ...others.map(({ id, conditions }) => grouped(question, question, id, rowsOf(sideOf(question), ...conditions))),
+  ];
+  return join(parts, keyword("\nunion all "));
+}
+
+/** Asks by ranges where that is possible and proves sound, and else row by row. */
+export async function askBuckets(reader: Reader, question: Question): Promise<Row[]> {
+  const { bounds } = question.grid;
+  const query = rangedQuery(question);
+  const rows = query && (await reader.rows(query));
+  return rows && (!bounds || rows.length === bounds.length + 1) ? rows : reader.rows(groupedQuery(question));
+}

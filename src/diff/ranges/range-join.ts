@@ -1,0 +1,99 @@
+import type { RangeJoin } from "../../../adapters/dialect.js";
+import { at } from "../../../adapters/errors.js";
+import { allOf, anyOf, keyword, type Sql, sql } from "../../../adapters/sql.js";
+import { groupBy } from "../../model/group.js";
+import type { Plan } from "../plan/plan.js";
+import { columnName } from "../plan/spelling.js";
+import { inRegion, type KeySpace } from "./conditions.js";
+import { beside, besideTerms, shared, type Term, termsOf } from "./own-order.js";
+import { ceilDivide, type Grid, type Key, larger, type Region, smaller } from "./region.js";
+
+// Reads each bucket as a range of the primary key, which spares the engine placing every row and sorting them all.
+
+/** Each range costs a descent of the index, so there may be many only if they are wide. */
+const [FEW_RANGES, MOST_RANGES, WIDE] = [64n, 4096n, 64n];
+/** Within this, no bound's arithmetic overflows. */
+const FARTHEST = 2n ** 60n;
+
+/** A list of ranges. */
+export interface Ranges {
+  /** What follows FROM. It is called `dd_ranges`, and `n` in it is the bucket's number. */
+  readonly from: Sql;
+  /** The table's rows that lie in one of them. */
+  readonly holds: Sql;
+}
+
+/** A grid's buckets as ranges, and those that no range can hold. */
+export interface RangedGrid {
+  readonly ranges: readonly Ranges[];
+  readonly others: readonly { readonly id: Sql; readonly conditions: readonly Sql[] }[];
+}
+
+/** Any other index, or a filter, might lead the engine to scan the table once for each range. */
+function isKeyedBy(plan: Plan, side: number): boolean {
+  const { table, filters, transformations, shards } = at(plan.sides, side);
+  const names = plan.key.map(({ columns }) => at(columns, side).name);
+  const isTheKey = (columns: readonly string[]) =>
+    columns.length === names.length && columns.every((name, place) => name === names[place]);
+  const isPlain = table.path !== undefined && filters.length === 0 && !transformations && !shards;
+  return isPlain && table.keys.some(({ primary, enforced, columns }) => primary && enforced && isTheKey(columns));
+}
+
+function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, series: (count: bigint) => Sql) {
+  const { origin, end, width } = grid;
+  const [cut = { kind: "span" }, ...more] = region;
+  const column = at(space.plan.key, 0);
+  const count = ceilDivide(end - origin, width);
+  const isWorthIt = count <= FEW_RANGES || (count <= MOST_RANGES && width >= WIDE);
+  const isInteger = at(column.types, side).kind === "integer" && -FARTHEST < origin && end + width < FARTHEST;
+  if (cut.kind !== "span" || more.length > 0 || !isWorthIt || !isInteger) return undefined;
+  const key = columnName(column, side);
+  const [low, high] = [larger(origin, cut.low ?? origin), smaller(end, cut.high ?? end)];
+  const start = sql`dd_ranges.n * ${width} + (${origin})`;
+  const holds = sql`${key} >= greatest(${start}, ${low}) and ${key} < least(${start} + ${width}, ${high})`;
+  const outside = [...inRegion(space, region, side), anyOf([sql`${key} < (${origin})`, sql`${key} >= (${end})`])];
+  return {
+    ranges: [{ from: sql`${series(count)} dd_ranges`, holds }],
+    others: grid.hasOutside ? [{ id: sql`nullif(0, 0)`, conditions: outside }] : [],
+  };
+}
+
+/**
+ * The ranges between bounds carry none of the region's conditions, and would overlap if the bounds did not rise in this
+ * engine's order. So they part the region only if every bucket proves to hold a row.
+ */
+function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], side: number, rangeJoin: RangeJoin) {
+  const { plan } = space;
+  if (bounds.length === 0 || region.some(({ kind }) => kind !== "beside")) return undefined;
+  const columns = termsOf(plan, at(bounds, 0), side).map(([column]) => column);
+  const termsAt = (end: string) => columns.map((column, place): Term => [column, keyword(`dd_ranges.${end}${place}`)]);
+  const [low, high] = [termsAt("dd_low"), termsAt("dd_high")];
+  const names = ["n", ...["dd_low", "dd_high"].flatMap((end) => columns.map((_, place) => end + place))];
+  const values = bounds.map((key) => termsOf(plan, key, side).map(([, value]) => value));
+  const numbers = [...bounds.keys()].slice(1);
+
+  const ranges = [...groupBy(numbers, (n) => shared(bounds[n - 1], bounds[n]))].map(([skipped, some]): Ranges => {
+    const rows = some.map((n) => [sql`${n}`, ...at(values, n - 1), ...at(values, n)]);
+    return {
+      from: sql`${rangeJoin.list(at(plan.sides, side).table.from, [...columns, ...columns], rows)} dd_ranges (${keyword(names.join(", "))})`,
+      holds: allOf([
+        ...low.slice(0, skipped).map(([column, value]) => rangeJoin.equals(column, value)),
+        besideTerms(plan, low.slice(skipped), false, side),
+        besideTerms(plan, high.slice(skipped), true, side),
+      ]),
+    };
+  });
+  const edge = (id: number, key: Key) => ({
+    id: sql`${id} + 0`,
+    conditions: [...inRegion(space, region, side), beside(plan, key, id === 0, side)],
+  });
+  return { ranges, others: [edge(0, at(bounds, 0)), edge(bounds.length, at(bounds, -1))] };
+}
+
+/** Nothing, where the side cannot read this grid by ranges or would gain nothing. */
+export function rangedGrid(space: KeySpace, region: Region, grid: Grid, side: number): RangedGrid | undefined {
+  const { rangeJoin } = at(space.plan.sides, side).dialect.ownOrder ?? {};
+  if (!rangeJoin || !isKeyedBy(space.plan, side)) return undefined;
+  if (grid.axis === "sampled") return ofSampledKeys(space, region, grid.bounds ?? [], side, rangeJoin);
+  return grid.axis === "key" ? ofIntegers(space, region, grid, side, rangeJoin.series) : undefined;
+}
