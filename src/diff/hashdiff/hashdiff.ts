@@ -39,6 +39,8 @@ const PROBED_PART = 16;
 const SAMPLED_LEAVES = 2;
 /** Stored checksums make a slice so much quicker that it can be this many times the size, which saves queries. */
 const WARM_SLICES = 4;
+/** Each stored bucket has to be read, sent and written again, so they too are larger. */
+const STORED_LEAVES = 2;
 
 async function sidesWithoutChecksum(plan: Plan): Promise<string[]> {
   const verdicts = await allFinished(
@@ -178,12 +180,12 @@ class HashDiff implements Strategy {
     if (this.#onlyFetches || slice.onlyFetch) {
       return { ...(await withoutIdentical(plan, await fetchAll(queries, slice.region))), sharesKeys };
     }
-    const { leaf } = this.#tuningAt(USUAL_SPACING);
-    const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, leaf * SAMPLED_LEAVES);
+    const usual = this.#tuningAt(USUAL_SPACING);
+    const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, usual.leaf * SAMPLED_LEAVES);
     const found = this.reuse
       ? [
           await this.reuse.bisect({
-            ...{ space: this.space, slice: bounded, readers, queries, tuning: this.#tuningAt(USUAL_SPACING) },
+            ...{ space: this.space, slice: bounded, readers, queries, tuning: { ...usual, leaf: usual.leaf * STORED_LEAVES } },
             methodFor: (grid) => this.#methodInUse(slice, grid),
             compare: (answers) => this.#compare(answers),
           }),
