@@ -185,7 +185,13 @@ class HashDiff implements Strategy {
     const found = this.reuse
       ? [
           await this.reuse.bisect({
-            ...{ space: this.space, slice: bounded, readers, queries, tuning: { ...usual, leaf: usual.leaf * STORED_LEAVES } },
+            ...{
+              space: this.space,
+              slice: bounded,
+              readers,
+              queries,
+              tuning: { ...usual, leaf: usual.leaf * STORED_LEAVES },
+            },
             methodFor: (grid) => this.#methodInUse(slice, grid),
             compare: (answers) => this.#compare(answers),
           }),

@@ -30,6 +30,8 @@ export interface Suspect {
 export interface Waiting {
   /** The replica was waited for by its position, so it is past whatever the source showed before. */
   readonly isExact: boolean;
+  /** Otherwise, the seconds that it may be behind. With none given, the source is not watched between looks. */
+  readonly lag?: number;
   /** For how many seconds and looks a busy row is followed. */
   readonly seconds: number;
   readonly mostLooks: number;
@@ -54,6 +56,8 @@ interface Case extends Suspect {
   readonly trails: Trail[];
   /** Some side has shown two versions. */
   hasChanged: boolean;
+  /** How many versions were known when the readings of the source were last counted from 0. */
+  counted: number;
 }
 
 /** Looks at a few keys again and again, until each replica has shown a version of the source's, or a cell is proved wrong. */
@@ -70,7 +74,10 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
       const versions = [canonical(suspect.first, 0), last[0] ?? null];
       const hasChanged = !isDeepStrictEqual(versions[0], versions[1]);
       const trails = aspects.map((own) => new Trail(own));
-      return [keyOf(last.find(Boolean) ?? null), { ...suspect, last, versions, trails, earliest: 0, hasChanged }];
+      return [
+        keyOf(last.find(Boolean) ?? null),
+        { ...suspect, last, versions, trails, earliest: 0, hasChanged, counted: 0 },
+      ];
     }),
   );
   const found = { confirmed: [] as string[], wrong: [] as string[], busy: [] as string[], rowsFetched: 0 };
@@ -120,13 +127,23 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
     return work;
   }
 
+  const isSeenClosely = ({ versions, counted }: Case) => readings >= 2 * (versions.length - counted);
+  const { isExact, lag } = waiting;
   let looks = 0;
+  let watchedSince = Infinity;
   while (open.size > 0 && looks < waiting.mostLooks && (looks < FEWEST_LOOKS || now() < end)) {
     await readSource();
-    if (waiting.isExact) for (const one of open.values()) one.earliest = one.versions.length - 1;
-    readings = 0;
+    if (isExact) for (const one of open.values()) one.earliest = one.versions.length - 1;
+    // A replica that is not waited for may show any version since the watch began, so all of that has to be close.
+    if (isExact || looks === FEWEST_LOOKS) {
+      readings = 0;
+      for (const one of open.values()) one.counted = one.versions.length;
+      watchedSince = now();
+    }
     // Most rows are settled by the first looks, which cost the source less.
-    const isWatched = waiting.isExact && looks >= FEWEST_LOOKS && [...open.values()].some((one) => one.hasChanged);
+    const mayWatch = looks >= FEWEST_LOOKS && (isExact || (lag !== undefined && watchedSince < Infinity));
+    const isWatched = mayWatch && [...open.values()].some((one) => one.hasChanged && isSeenClosely(one));
+    if (!isWatched) watchedSince = Infinity;
     const gaps = await (isWatched ? whileReading(waiting.wait(looks)) : waiting.wait(looks, readSource));
     if (gaps.length > 0) {
       close(() => found.busy);
@@ -137,10 +154,14 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
     const [seen] = await Promise.all(isWatched ? [whileReading(reading)] : [reading, readSource()]);
     await readSource();
     looks += 1;
-    for (const [key, { trails, versions, earliest }] of open) {
-      const shown = versions.slice(earliest);
-      const isClose = isWatched && now() < end && readings >= 2 * (shown.length - 1);
-      for (const [place, trail] of trails.entries()) trail.add(at(seen, place).get(key) ?? null, shown, isClose);
+    const wasWatched = now() >= watchedSince + (lag ?? 0) && now() < end;
+    for (const [key, one] of open) {
+      const shown = one.versions.slice(one.earliest);
+      for (const [place, trail] of one.trails.entries()) {
+        const version = at(seen, place).get(key) ?? null;
+        // One that stands still on a version that went unseen would miss at every look.
+        trail.add(version, shown, wasWatched && isSeenClosely(one) && (isExact || trail.isNew(version)));
+      }
     }
     close(({ trails, hasChanged }) => {
       // Each replica may be near the source, and yet too far from another. The judge has seen that.

@@ -26,6 +26,8 @@ const SMALL_TABLE_ROWS = 100_000;
 /** Seconds and looks, after which a row that is still busy stays pending. */
 const [FOLLOWING_SECONDS, MOST_EXACT_LOOKS, MOST_TIMED_LOOKS] = [5, 50, 200];
 const SHORT_PAUSE = 0.005;
+/** Under `--recheck`, the source has to be watched for longer than the lag. Past this, that would load it for too long. */
+const MOST_WATCHED_LAG = 60;
 
 const withGaps = (found: Judgement, gaps: readonly Gap[]): Judgement => ({
   ...found,
@@ -139,11 +141,14 @@ export function afterDelay(workspace: Workspace, plan: Plan, found: Judgement, o
   if (differing === 0) return Promise.resolve(found);
   workspace.log("info", `Looking again at ${counted(differing, "differing row")} in ${seconds} s.`);
   const sleep = (time: number) => pause(time, workspace.signal).then((): Gap[] => []);
+  const lag = seconds <= MOST_WATCHED_LAG ? seconds : undefined;
+  const following = lag === undefined ? seconds : 1 + 1.25 * lag;
   return settle(workspace, plan, found, options, () => sleep(seconds), {
     isExact: false,
-    seconds: Math.max(seconds, 1),
+    lag,
+    seconds: following,
     mostLooks: MOST_TIMED_LOOKS,
-    wait: (look) => sleep(look < ENOUGH_LOOKS ? SHORT_PAUSE : Math.max(SHORT_PAUSE, seconds / MOST_TIMED_LOOKS)),
+    wait: (look) => sleep(look < ENOUGH_LOOKS ? SHORT_PAUSE : Math.max(SHORT_PAUSE, following / MOST_TIMED_LOOKS)),
   });
 }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import type { PlannedColumn } from "../../model/shape.js";
@@ -69,6 +70,7 @@ function isOffCourse({ isBelow }: Aspect, values: readonly Cell[], misses: reado
 /** What several looks have shown of one key on one replica. */
 export class Trail {
   #isConfirmed = false;
+  #last: Version | undefined;
   /** The aspects in which the replica has never agreed with the source. */
   readonly #suspects: Map<Aspect, Miss[]>;
 
@@ -81,6 +83,7 @@ export class Trail {
    * the source was read all that time, and at least twice as often as it changed, so that few versions went unseen.
    */
   add(replica: Version, versions: readonly Version[], isClose = false): void {
+    this.#last = replica;
     const agrees = ({ of, equals }: Aspect, version: Version) => equals(of(version), of(replica));
     this.#isConfirmed ||= versions.some((version) => this.aspects.every((aspect) => agrees(aspect, version)));
     for (const [aspect, misses] of this.#suspects) {
@@ -90,6 +93,10 @@ export class Trail {
       if (versions.some((version) => agrees(aspect, version))) this.#suspects.delete(aspect);
       else misses.push({ cell, before: cells[0], after: cells.at(-1), isQuiet, isClose });
     }
+  }
+
+  isNew(replica: Version): boolean {
+    return !isDeepStrictEqual(replica, this.#last);
   }
 
   /** The replica has shown a version that the source has. */

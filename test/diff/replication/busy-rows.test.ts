@@ -1,8 +1,16 @@
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { diff, diffMany } from "../../../src/index.js";
 import { marks } from "../../support/compare.js";
 import { runNow, useDatabase } from "../../support/databases.js";
+import { isThorough } from "../../support/thorough.js";
 import { diffWithHook, valuesOf, whenLogged } from "./cases.js";
+
+// With the clock stopped, a row is followed for its full number of looks, however slow the machine.
+const clock = vi.hoisted(() => ({ isStopped: false }));
+vi.mock(import("../../../src/diff/live/pause.js"), async (original) => {
+  const own = await original();
+  return { ...own, now: () => (clock.isStopped ? 0 : own.now()) };
+});
 
 const [source, copy] = [useDatabase("postgresql"), useDatabase("mysql")];
 const both = (statements: string) => Promise.all([source.run(statements), copy.run(statements)]);
@@ -61,6 +69,27 @@ test("a row that changed again just before the second look is confirmed by its f
   });
   expect([result.result, result.rows.unchanged]).toEqual(["same", 1]);
 });
+
+test.runIf(isThorough)(
+  "a row whose only wrong cell is the busy one is found, and a sound one is not",
+  async ({ onTestFinished }) => {
+    clock.isStopped = true;
+    onTestFinished(() => {
+      clock.isStopped = false;
+    });
+    await copy.run(update(-1, "4, 5"));
+    const wandering = (n: number) => 1000 + ((n * 7919) % 1009);
+    let readings = 0;
+    async function beforeQuery(query: string) {
+      if (!/dd_1\b/.test(query) || !query.includes('"busy"') || readings++ % 4 > 0) return;
+      await source.run(update(wandering(readings), "4, 5"));
+      await copy.run(`${update(wandering(readings - 4), "4")}; ${update(-wandering(readings), "5")}`);
+    }
+    const sources = [source.table("busy"), copy.table("busy")];
+    const result = await diffWithHook({ sources, where: "id > 3", recheck: 0, beforeQuery });
+    expect([marks(result), result.rows.pending, result.rows.unchanged]).toEqual([["~5"], 0, 1]);
+  },
+);
 
 test("tables wait at the same time, however many they are", async () => {
   const tables = Array.from({ length: 8 }, (_, index) => `create table t${index} (id int primary key);`);
