@@ -86,8 +86,9 @@ export class Scratch {
   #applyOne(step: Step, value: Sql): Sql {
     const slow = () => this.call((given) => applySteps([step], given), value);
     if (!step.shortcut) return slow();
-    const { pattern, rewrite } = step.shortcut;
-    const quick = pattern === undefined ? sql`true` : sql`regexp_full_match(${value}, ${text(pattern)})`;
+    const { pattern, mostBytes, rewrite } = step.shortcut;
+    const isShort = mostBytes ? sql`strlen(${value}) <= ${mostBytes} and ` : sql``;
+    const quick = pattern === undefined ? sql`true` : sql`${isShort}regexp_full_match(${value}, ${text(pattern)})`;
     const otherwise = pattern === undefined ? sql`null` : slow();
     return sql`case when ${value} is null then null when ${quick} then ${rewrite(value)} else ${otherwise} end`;
   }

@@ -5,15 +5,27 @@ import { DiffError } from "../../../adapters/errors.js";
 const BLOCK_BYTES = 2 ** 20;
 const MOST_LINE_BYTES = 256 * BLOCK_BYTES;
 
-/**
- * A number of bytes that no line of a text spool passes. DuckDB has to be told, since a line that outgrows its buffer
- * can be dropped without an error.
- */
-export async function lineBound({ path, bytes, format }: Spool): Promise<number> {
+const [BACKSLASH, NULL_MARK] = ["\\".charCodeAt(0), "N".charCodeAt(0)];
+
+/** A backslash that ends the block counts, whatever follows it. */
+function hasEscape(block: Buffer): boolean {
+  let place = block.indexOf(BACKSLASH);
+  while (place >= 0 && block[place + 1] === NULL_MARK) place = block.indexOf(BACKSLASH, place + 2);
+  return place >= 0;
+}
+
+export interface Lines {
+  /** Bytes that no line passes. DuckDB has to be told, since a line that outgrows its buffer can be dropped without an error. */
+  readonly longest: number;
+  readonly mayHaveEscapes: boolean;
+}
+
+/** What has to be known to read a text spool. */
+export async function surveyLines({ path }: Spool): Promise<Lines> {
   let longest = BLOCK_BYTES;
-  if (format !== "text" || bytes <= longest) return longest;
-  let open = 0;
+  let [open, mayHaveEscapes] = [0, false];
   for await (const block of createReadStream(path, { highWaterMark: BLOCK_BYTES }) as AsyncIterable<Buffer>) {
+    mayHaveEscapes ||= hasEscape(block);
     const end = block.indexOf(10);
     open += end < 0 ? block.length : end + 1;
     longest = Math.max(longest, open);
@@ -24,5 +36,5 @@ export async function lineBound({ path, bytes, format }: Spool): Promise<number>
       remedy: "Leave its largest column out with --ignore-columns, or compare a hash of it with the side's expr.",
     });
   }
-  return longest;
+  return { longest, mayHaveEscapes };
 }

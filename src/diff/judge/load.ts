@@ -6,7 +6,7 @@ import type { RowShape } from "../../model/shape.js";
 import type { Run, Scratch } from "../../runtime/scratch.js";
 import { rowId } from "./cells.js";
 import { type Fetched, rowsIn } from "./evidence.js";
-import { lineBound } from "./lines.js";
+import { surveyLines } from "./lines.js";
 
 const ESCAPES = { t: 9, n: 10, r: 13, b: 8, f: 12, v: 11 };
 
@@ -41,9 +41,13 @@ export async function spooledLines(spools: readonly Spool[], width: number): Pro
   if (at(spools, 0).format === "parquet") {
     return sql`(select ${fields} as fields from read_parquet(${paths}, hive_partitioning = false))`;
   }
-  const lineBytes = Math.max(...(await Promise.all(spools.map(lineBound))));
+  const surveys = await Promise.all(spools.map(surveyLines));
+  const lineBytes = Math.max(...surveys.map(({ longest }) => longest));
+  const cells = surveys.some(({ mayHaveEscapes }) => mayHaveEscapes)
+    ? sql`list_transform(fields, lambda field: ${unescaped(sql`field`)})`
+    : sql`fields`;
   const columns = Array.from({ length: width }, (_, index) => sql`f${index}: 'varchar'`);
-  return sql`(select list_transform(fields, lambda field: ${unescaped(sql`field`)}) as fields from (
+  return sql`(select ${cells} as fields from (
     select ${fields} as fields from read_csv(${paths}, auto_detect = false, header = false, delim = '\t',
       quote = '', escape = '', nullstr = '\\N', new_line = '\\n', hive_partitioning = false,
       max_line_size = ${2 * lineBytes}, buffer_size = ${8 * lineBytes}, columns = {${join(columns)}})))`;

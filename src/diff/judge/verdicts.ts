@@ -63,8 +63,13 @@ export function verdictsQuery({ shape, scratch }: Batch): Sql {
   const textsDiffer = anyOf(texts.slice(1).map((other) => sql`${at(texts, 0)} is distinct from ${other}`));
   const unlike = sql`case when ${anyOf(sides.slice(1).map((side) => sql`${isOn(0)} and ${isOn(side)} and ${cellsOn(0)} is distinct from ${cellsOn(side)}`))}
     then ${where(sql`range(${columns.length})::int[]`, textsDiffer)} else [] end`;
-  const differs = perColumn((column) => columnDiffers(scratch, column, texts), sql`true`);
-  const changed = where(sql`unlike`, sql`case when place >= ${identity.length} and ${everywhere} then ${differs} end`);
+  // A rule reads its texts many times, which costs far less once they are out of their lists.
+  const fields = texts.map((value, side) => sql`text${side}: ${value}`);
+  const pairs = sql`list_transform(unlike, lambda place: {place: place, ${join(fields)}})`;
+  const pairTexts = sides.map((side) => sql`pair.text${side}`);
+  const differs = byColumn(columns, sql`pair.place`, (column) => columnDiffers(scratch, column, pairTexts), sql`true`);
+  const changed = sql`case when ${everywhere} then list_transform(list_filter(${pairs},
+    lambda pair: case when pair.place >= ${identity.length} then ${differs} end), lambda pair: pair.place) else [] end`;
   const isOneNumber = perColumn(({ rule }) => (rule === "cells" ? spellsOneNumber(texts) : undefined), sql`false`);
   const respelled = columns.some(({ rule }) => rule === "cells")
     ? where(sql`unlike`, sql`case when not ${hasChanged(sql`place`)} then ${isOneNumber} end`)

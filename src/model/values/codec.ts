@@ -18,22 +18,31 @@ import { canonicalDuration, canonicalInstant, formatInstant, parseInstant, witho
 export interface Step {
   apply(text: string): string | null;
   /** The same in the judge's SQL, for texts that match the pattern, or for all. It spares the trip through JavaScript. */
-  readonly shortcut?: { readonly pattern?: string; rewrite(value: Sql): Sql };
+  readonly shortcut?: {
+    readonly pattern?: string;
+    /** A limit in the pattern itself would make it slow to compile and to match. */
+    readonly mostBytes?: number;
+    rewrite(value: Sql): Sql;
+  };
 }
 
 const unchanged = (pattern: string) => ({ pattern, rewrite: (value: Sql) => value });
 
 const PLAIN_NUMBER = "-?(0|[1-9][0-9]*)(\\.[0-9]+)?";
-const SHORT_NUMBER = "-?(0|[1-9][0-9]{0,99})(\\.[0-9]{1,99})?";
 const FIFTEEN_DIGITS = "-?(0|[1-9][0-9]{0,8})(\\.[0-9]{1,6})?";
 const PLAIN_CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]{0,8}[1-9])?";
 const PLAIN_INSTANT = `[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}( ${PLAIN_CLOCK})?`;
 const LOWER_UUID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
 
-const trimZeros = (value: Sql) => sql`coalesce(nullif(
-  case when contains(${value}, '.') then rtrim(rtrim(${value}, '0'), '.') else ${value} end, '-0'), '0')`;
+// Trimming is slow, and most numbers have nothing to trim.
+const trimZeros = (value: Sql) => sql`case when not suffix(${value}, '0') then ${value}
+  when ltrim(${value}, '-0.') = '' then '0'
+  when contains(${value}, '.') then rtrim(rtrim(${value}, '0'), '.') else ${value} end`;
 
-const number: Step = { apply: canonicalNumber, shortcut: { pattern: SHORT_NUMBER, rewrite: trimZeros } };
+const number: Step = {
+  apply: canonicalNumber,
+  shortcut: { pattern: PLAIN_NUMBER, mostBytes: 100, rewrite: trimZeros },
+};
 
 const isPlainNumber = new RegExp(`^${PLAIN_NUMBER}$`);
 const cell: Step = {
