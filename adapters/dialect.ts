@@ -123,8 +123,8 @@ export interface KeyRanges {
   readonly ownOrder?: {
     /** An index serves `(a, b) < (1, 2)`, and not the same written with OR. */
     readonly seeksRows: boolean;
-    /** How many of these rising texts are no greater than the value, for less than nested CASEs cost. */
-    readonly search?: (value: Sql, bounds: readonly Sql[]) => Sql;
+    /** How many of these rising texts are no greater than the value, for less than nested CASEs cost. Nothing, unless it agrees with `<` on that type. */
+    readonly search?: (value: Sql, bounds: readonly Sql[], type: ColumnType) => Sql | undefined;
     readonly rangeJoin?: RangeJoin;
   };
 }
@@ -133,7 +133,7 @@ export interface KeyRanges {
 export interface RangeJoin {
   /** Each range is a LATERAL subquery. Otherwise the table follows a STRAIGHT_JOIN. */
   readonly isLateral: boolean;
-  /** A subquery whose column `n` counts from 0. */
+  /** A subquery whose column `dd_n` counts from 0. */
   series(count: bigint): Sql;
   /** A subquery of rows that each have a number, and then values in the types and collations of these columns of a table. */
   list(table: Sql, columns: readonly Sql[], rows: readonly (readonly Sql[])[]): Sql;

@@ -178,7 +178,7 @@ export const mysql: Dialect = {
 
 const rangeJoin: RangeJoin = {
   isLateral: false,
-  series: (count) => sql`(select cast(place as signed) - 1 as n
+  series: (count) => sql`(select cast(place as signed) - 1 as dd_n
     from json_table(concat('[', repeat('0,', ${count - 1n}), '0]'), '$[*]' columns (place for ordinality)) places)`,
   list: (table, columns, rows) => sql`(select 0, ${join(columns)} from ${table} where false
     union all values ${join(rows.map((row) => sql`row(${join(row)})`))})`,

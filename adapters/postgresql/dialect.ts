@@ -133,7 +133,7 @@ function concat(parts: readonly Sql[], separator: string): Sql {
 
 const rangeJoin: RangeJoin = {
   isLateral: true,
-  series: (count) => sql`(select generate_series(0::bigint, ${count - 1n}) as n)`,
+  series: (count) => sql`(select generate_series(0::bigint, ${count - 1n}) as dd_n)`,
   // The first row is all NULLs, and gives the rest its types.
   list(table, columns, rows) {
     const typed = [sql`null`, ...columns.map((column) => sql`(select ${column} from ${table} limit 0)`)];
@@ -195,7 +195,8 @@ export const postgresql: Dialect = {
   },
   ownOrder: {
     seeksRows: true,
-    search: (value, bounds) => sql`width_bucket(${value}::text, array[${join(bounds)}])`,
+    search: (value, bounds, { native }) =>
+      /^(text$|character varying)/.test(native) ? sql`width_bucket(${value}::text, array[${join(bounds)}])` : undefined,
     rangeJoin,
   },
   exactText: (value) => sql`(${value}) collate "C"`,

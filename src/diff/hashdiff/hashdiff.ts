@@ -39,8 +39,6 @@ const PROBED_PART = 16;
 const SAMPLED_LEAVES = 2;
 /** Stored checksums make a slice so much quicker that it can be this many times the size, which saves queries. */
 const WARM_SLICES = 4;
-/** Each stored bucket has to be read, sent and written again, so they too are larger. */
-const STORED_LEAVES = 2;
 
 async function sidesWithoutChecksum(plan: Plan): Promise<string[]> {
   const verdicts = await allFinished(
@@ -190,7 +188,7 @@ class HashDiff implements Strategy {
               slice: bounded,
               readers,
               queries,
-              tuning: { ...usual, leaf: usual.leaf * STORED_LEAVES },
+              tuning: usual,
             },
             methodFor: (grid) => this.#methodInUse(slice, grid),
             compare: (answers) => this.#compare(answers),

@@ -73,7 +73,7 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
       const last = suspect.last.map(canonical);
       const versions = [canonical(suspect.first, 0), last[0] ?? null];
       const hasChanged = !isDeepStrictEqual(versions[0], versions[1]);
-      const trails = aspects.map((own) => new Trail(own));
+      const trails = aspects.map((own) => new Trail(own, !waiting.isExact));
       return [
         keyOf(last.find(Boolean) ?? null),
         { ...suspect, last, versions, trails, earliest: 0, hasChanged, counted: 0 },
@@ -169,6 +169,8 @@ export async function follow(plan: Plan, suspects: readonly Suspect[], waiting: 
       return trails.some((trail) => trail.isWrongAt(ENOUGH_LOOKS)) && found.wrong;
     });
   }
+  for (const { trails, versions } of open.values()) for (const trail of trails) trail.rest(versions.at(-1) ?? null);
+  close(({ trails }) => trails.every(({ isConfirmed }) => isConfirmed) && found.confirmed);
   close(({ trails, versions }) =>
     trails.some((trail) => trail.isWrongAt(looks) || trail.isAdrift(versions, looks)) ? found.wrong : found.busy,
   );

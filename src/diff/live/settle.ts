@@ -141,8 +141,8 @@ export function afterDelay(workspace: Workspace, plan: Plan, found: Judgement, o
   if (differing === 0) return Promise.resolve(found);
   workspace.log("info", `Looking again at ${counted(differing, "differing row")} in ${seconds} s.`);
   const sleep = (time: number) => pause(time, workspace.signal).then((): Gap[] => []);
-  const lag = seconds <= MOST_WATCHED_LAG ? seconds : undefined;
-  const following = lag === undefined ? seconds : 1 + 1.25 * lag;
+  const lag = seconds <= MOST_WATCHED_LAG && !options.paced ? seconds : undefined;
+  const following = lag === undefined ? Math.max(seconds, 1) : 1 + 1.25 * lag;
   return settle(workspace, plan, found, options, () => sleep(seconds), {
     isExact: false,
     lag,

@@ -74,7 +74,14 @@ export class Trail {
   /** The aspects in which the replica has never agreed with the source. */
   readonly #suspects: Map<Aspect, Miss[]>;
 
-  constructor(private readonly aspects: readonly Aspect[]) {
+  /** For each aspect, how many versions the source had shown when the replica took its present value. */
+  readonly #known = new Map<Aspect, number>();
+
+  /** `isCumulative` says that each look is given all the versions of the looks before it. */
+  constructor(
+    private readonly aspects: readonly Aspect[],
+    private readonly isCumulative = false,
+  ) {
     this.#suspects = new Map(aspects.map((aspect) => [aspect, []]));
   }
 
@@ -83,16 +90,33 @@ export class Trail {
    * the source was read all that time, and at least twice as often as it changed, so that few versions went unseen.
    */
   add(replica: Version, versions: readonly Version[], isClose = false): void {
+    for (const aspect of this.aspects) {
+      const isKept = this.isCumulative && this.#last !== undefined && aspect.of(this.#last) === aspect.of(replica);
+      if (!isKept) this.#known.set(aspect, versions.length);
+    }
     this.#last = replica;
-    const agrees = ({ of, equals }: Aspect, version: Version) => equals(of(version), of(replica));
-    this.#isConfirmed ||= versions.some((version) => this.aspects.every((aspect) => agrees(aspect, version)));
+    // A source that wanders will pass through a frozen value by chance, so a cell is no copy of what came after it.
+    const earlier = (count: number | undefined) => versions.slice(0, count);
+    const latest = Math.max(...this.#known.values());
+    this.#isConfirmed ||= earlier(latest).some((version) => this.#shows(version));
     for (const [aspect, misses] of this.#suspects) {
       const [cell, cells] = [aspect.of(replica), versions.map(aspect.of)];
       if (cell === undefined) continue;
       const isQuiet = cells.every((one) => one !== undefined && one === cells[0]);
-      if (versions.some((version) => agrees(aspect, version))) this.#suspects.delete(aspect);
+      if (earlier(this.#known.get(aspect)).some((version) => aspect.equals(aspect.of(version), cell)))
+        this.#suspects.delete(aspect);
       else misses.push({ cell, before: cells[0], after: cells.at(-1), isQuiet, isClose });
     }
+  }
+
+  #shows(version: Version): boolean {
+    const last = this.#last;
+    return last !== undefined && this.aspects.every(({ of, equals }) => equals(of(version), of(last)));
+  }
+
+  /** After the last look: a source that has come to rest on the replica's row confirms it too. */
+  rest(source: Version): void {
+    this.#isConfirmed ||= this.#shows(source);
   }
 
   isNew(replica: Version): boolean {

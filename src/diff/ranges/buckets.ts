@@ -45,10 +45,15 @@ function joined(question: Question, { from, holds }: Ranges): Sql {
   const { dialect, table } = sideOf(question);
   const aggregation = inKeyOrder ?? question;
   if (!dialect.ownOrder?.rangeJoin?.isLateral) {
-    return grouped(question, aggregation, sql`dd_ranges.n`, sql`from ${from} straight_join ${table.from} on ${holds}`);
+    return grouped(
+      question,
+      aggregation,
+      sql`dd_ranges.dd_n`,
+      sql`from ${from} straight_join ${table.from} on ${holds}`,
+    );
   }
   const order = inKeyOrder ? sql` order by ${join(space.plan.key.map((column) => columnName(column, side)))}` : sql``;
-  return sql`select ${dialect.integerText(sql`dd_ranges.n`)} as dd_0, dd_each.*
+  return sql`select ${dialect.integerText(sql`dd_ranges.dd_n`)} as dd_0, dd_each.*
 from ${from}, lateral (select ${named(aggregation.perBucket)} from (select ${join(aggregation.perRow)}
   from ${table.from} where ${holds}${order}) hashed having count(*) > 0) dd_each`;
 }

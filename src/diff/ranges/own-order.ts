@@ -94,12 +94,13 @@ export function between(plan: Plan, low: Key | undefined, high: Key | undefined,
 export function placeAmong(plan: Plan, bounds: readonly Key[], side: number): Sql {
   const { search: own } = at(plan.sides, side).dialect.ownOrder ?? {};
   const column = at(plan.key, 0);
-  const isOneText = bounds[0]?.length === 1 && at(column.types, side).kind === "text";
+  const type = at(column.types, side);
+  const isOneText = bounds[0]?.length === 1 && type.kind === "text";
   function search(first: number, last: number): Sql {
     if (first === last) return sql`${first}`;
-    if (own && isOneText && last - first <= MOST_SEARCHED) {
-      return sql`${first} + ${own(columnName(column, side), bounds.slice(first, last).flat().map(text))}`;
-    }
+    const isShort = isOneText && last - first <= MOST_SEARCHED;
+    const found = isShort && own?.(columnName(column, side), bounds.slice(first, last).flat().map(text), type);
+    if (found) return sql`${first} + ${found}`;
     const middle = (first + last) >> 1;
     const isBelow = beside(plan, at(bounds, middle), true, side, shared(bounds[first - 1], bounds[last]));
     return sql`case when ${isBelow} then ${search(first, middle)} else ${search(middle + 1, last)} end`;

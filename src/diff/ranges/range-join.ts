@@ -17,7 +17,7 @@ const FARTHEST = 2n ** 60n;
 
 /** A list of ranges. */
 export interface Ranges {
-  /** What follows FROM. It is called `dd_ranges`, and `n` in it is the bucket's number. */
+  /** What follows FROM. It is called `dd_ranges`, and `dd_n` in it is the bucket's number. */
   readonly from: Sql;
   /** The table's rows that lie in one of them. */
   readonly holds: Sql;
@@ -36,7 +36,14 @@ function isKeyedBy(plan: Plan, side: number): boolean {
   const isTheKey = (columns: readonly string[]) =>
     columns.length === names.length && columns.every((name, place) => name === names[place]);
   const isPlain = table.path !== undefined && filters.length === 0 && !transformations && !shards;
-  return isPlain && table.keys.some(({ primary, enforced, columns }) => primary && enforced && isTheKey(columns));
+  const hasPolicy = table.gaps?.some(({ kind }) => kind === "row_security");
+  const isSoleLead = names.every((name, place) => table.seekable.includes(name) === (place === 0));
+  return (
+    isPlain &&
+    !hasPolicy &&
+    isSoleLead &&
+    table.keys.some(({ primary, enforced, columns }) => primary && enforced && isTheKey(columns))
+  );
 }
 
 function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, series: (count: bigint) => Sql) {
@@ -49,7 +56,7 @@ function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, s
   if (cut.kind !== "span" || more.length > 0 || !isWorthIt || !isInteger) return undefined;
   const key = columnName(column, side);
   const [low, high] = [larger(origin, cut.low ?? origin), smaller(end, cut.high ?? end)];
-  const start = sql`dd_ranges.n * ${width} + (${origin})`;
+  const start = sql`dd_ranges.dd_n * ${width} + (${origin})`;
   const holds = sql`${key} >= greatest(${start}, ${low}) and ${key} < least(${start} + ${width}, ${high})`;
   const outside = [...inRegion(space, region, side), anyOf([sql`${key} < (${origin})`, sql`${key} >= (${end})`])];
   return {
@@ -68,7 +75,7 @@ function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], 
   const columns = termsOf(plan, at(bounds, 0), side).map(([column]) => column);
   const termsAt = (end: string) => columns.map((column, place): Term => [column, keyword(`dd_ranges.${end}${place}`)]);
   const [low, high] = [termsAt("dd_low"), termsAt("dd_high")];
-  const names = ["n", ...["dd_low", "dd_high"].flatMap((end) => columns.map((_, place) => end + place))];
+  const names = ["dd_n", ...["dd_low", "dd_high"].flatMap((end) => columns.map((_, place) => end + place))];
   const values = bounds.map((key) => termsOf(plan, key, side).map(([, value]) => value));
   const numbers = [...bounds.keys()].slice(1);
 
@@ -78,6 +85,10 @@ function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], 
       from: sql`${rangeJoin.list(at(plan.sides, side).table.from, [...columns, ...columns], rows)} dd_ranges (${keyword(names.join(", "))})`,
       holds: allOf([
         ...low.slice(0, skipped).map(([column, value]) => rangeJoin.equals(column, value)),
+        // Without these, a planner expects a ninth of the table in each range.
+        ...(skipped < columns.length - 1
+          ? [sql`${at(columns, skipped)} between ${at(low, skipped)[1]} and ${at(high, skipped)[1]}`]
+          : []),
         besideTerms(plan, low.slice(skipped), false, side),
         besideTerms(plan, high.slice(skipped), true, side),
       ]),

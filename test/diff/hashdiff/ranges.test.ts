@@ -15,17 +15,19 @@ interface Shape {
   keyOf(n: number): (string | number)[];
   primary?: string;
   mysqlEnd?: string;
+  /** Run in PostgreSQL, where the table is `TABLE_NAME`. */
+  after?: string;
 }
 
 /** The left table lacks the last row and the right one the first, and some rows differ. */
-async function compareShape({ columns, keyOf, primary, mysqlEnd = "" }: Shape, options: Options = {}) {
+async function compareShape({ columns, keyOf, primary, mysqlEnd = "", after = "" }: Shape, options: Options = {}) {
   const table = uniqueName("t");
   const key = ["a", "b"].slice(0, keyOf(0).length);
   const fill = (rows: number[], changed = (_) => false) =>
     `insert into ${table} values ${rows.map((n) => `(${keyOf(n).map((part) => `'${part}'`)}, ${Number(changed(n))})`)}`;
-  await postgresql.run(`create table ${table} (${columns[0]}, v int, primary key (${key}));
-    ${fill(all.slice(0, -1))}; analyze ${table}`);
-  await mysql.run(`create table ${table} (${columns[1]}, v int, primary key (${primary ?? key})) ${mysqlEnd};
+  await postgresql.run(`create table ${table} (${columns[0]}, n int, primary key (${key}));
+    ${fill(all.slice(0, -1))}; analyze ${table}; ${after.replace("TABLE_NAME", table)}`);
+  await mysql.run(`create table ${table} (${columns[1]}, n int, primary key (${primary ?? key})) ${mysqlEnd};
     ${fill(all.slice(1), isChanged)}`);
   const log: string[] = [];
   const result = await compare(postgresql.table(table), mysql.table(table), {
@@ -83,6 +85,22 @@ test.each<[string, Partial<Shape>]>([
   ["is partitioned by hash", { mysqlEnd: "partition by hash(a) partitions 3" }],
 ])("where an index %s, the rows are sorted and not fetched", async (_, shape) => {
   const { result } = await compareShape({ columns: ["a int", "a int"], keyOf: (n) => [n * 9], ...shape });
+  expect(result.cost.rows_fetched).toBeLessThan(400);
+});
+
+test("no range is read where another index, or none, would serve it", async () => {
+  const { byRanges } = await compareShape({ ...pairs(900), after: "create index on TABLE_NAME (b)" });
+  expect(byRanges(postgresql)).toEqual([]);
+  const inMemory = await compareShape(
+    { columns: ["a int", "a int"], keyOf: (n) => [n * 40], mysqlEnd: "engine=memory" },
+    { bisectionFactor: 8 },
+  );
+  expect([inMemory.byRanges(mysql).length, inMemory.byRanges(postgresql).length > 0]).toEqual([0, true]);
+});
+
+test("a key that ignores case lies in the same bucket at every level", async () => {
+  await postgresql.run("create extension if not exists citext");
+  const { result } = await compareShape({ ...text("varchar(9)", "citext"), keyOf: (n) => ["kK"[n % 2] + padded(n)] });
   expect(result.cost.rows_fetched).toBeLessThan(400);
 });
 

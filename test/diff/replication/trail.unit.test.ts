@@ -58,3 +58,13 @@ test("a busy cell that is never one of the source's is wrong, but only after eno
   }
   expect([isWrong(ENOUGH_CLOSE_LOOKS), isWrong(ENOUGH_CLOSE_LOOKS - 1), isWrong(29, 29)]).toEqual([true, false, false]);
 });
+
+test("a frozen row is not confirmed when the source passes through its value, but only if it rests there", () => {
+  const all = [1, 9, 2, 7, 3, 8, 4, 6].map((count) => row(count));
+  const trail = new Trail(aspectsOf([column("number"), column("text")], 1), true);
+  for (let look = 2; look <= all.length; look++) trail.add(row(7), all.slice(0, look));
+  trail.rest(row(6));
+  expect([trail.isConfirmed, trail.isAdrift(all, all.length - 1)]).toEqual([false, true]);
+  trail.rest(row(7));
+  expect(trail.isConfirmed).toBe(true);
+});
