@@ -59,8 +59,8 @@ function describe({ data, options, sideOptions }: Run, way: string, locations: r
 
 /** Makes, stores and tries the cases of one seed. A case depends only on its number and on the parts left out. */
 export class Cases {
-  /** How often rows were cancelled before a join, by what proved them equal. */
-  readonly cancelled = new Map<string, number>();
+  /** How often each fast path was taken. */
+  readonly fastPaths = new Map<string, number>();
   #stored?: Stored;
 
   constructor(
@@ -76,7 +76,9 @@ export class Cases {
     const way = random.part("way") ? random.fork("which way").weighted(WAYS) : WAYS[0];
     const onLog = (_level: string, message: string) => {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
-      if (proof) this.cancelled.set(proof, (this.cancelled.get(proof) ?? 0) + 1);
+      const ranges = message.includes("dd_ranges") && `${message.includes("dd_low") ? "sampled" : "integer"} ranges`;
+      const path = proof ? `rows cancelled as ${proof}` : ranges && `${ranges} read in ${message.split(" ", 1)}`;
+      if (path) this.fastPaths.set(path, (this.fastPaths.get(path) ?? 0) + 1);
     };
     const request = (more = {}) => ({
       onLog,

@@ -1,6 +1,6 @@
 import { KINDS, type Kind, type KindName, later, type Value } from "./kinds.js";
 import type { Random } from "./random.js";
-import { SIDE_TRAITS } from "./side-traits.js";
+import { isUnique, SIDE_TRAITS } from "./side-traits.js";
 import type { Form, Store, Table } from "./stores/store.js";
 
 export interface Column {
@@ -260,7 +260,14 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     (block === 1 || count > 500 || random.parts.keeps(`row ${index}`));
   const base = Array.from({ length: count }, (_, index) => (isKept(index) ? [rowAt(index)] : []));
 
-  const able = (isSliced ? indexed : stores).filter((store) => store.holds?.(columns, size.cell ?? 0) ?? true);
+  // Nor does it often give a primary key on a server on every side, whose buckets are read as ranges.
+  const servers = stores.filter(
+    ({ name, holds }) => ["postgresql", "mysql"].includes(name) && (holds?.(columns, size.cell ?? 0) ?? true),
+  );
+  const isRanged = servers.length > 0 && columns[0].isKey && random.part("primary keys", 0.1) !== undefined;
+  const able = (isRanged ? servers : isSliced ? indexed : stores).filter(
+    (store) => store.holds?.(columns, size.cell ?? 0) ?? true,
+  );
   const files = CANCELLING_STORES.flatMap((wanted) => able.filter(({ name }) => name === wanted));
   const oneExport = files.length > 0 && random.part("one export", 0.25) ? random.within("both") : undefined;
   const names = ["left", "right", ...(!oneExport && random.part("third source", 0.12) ? ["source3"] : [])];
@@ -293,6 +300,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
       if (own) apply(side, data, own);
     }
   }
+  for (const side of isRanged ? sides : []) if (isUnique(side, data)) side.index = "primary key";
   return data;
 }
 

@@ -103,7 +103,7 @@ async function fuzz(stores: Store[], folder: string): Promise<boolean> {
   const { user, system } = process.cpuUsage(cpu);
   console.log();
   for (const [kind, numbers] of failures) console.log(`${numbers.length} × ${kind}: ${numbers.slice(0, 12).join(" ")}`);
-  for (const [proof, times] of cases.cancelled) console.log(`${times} × rows cancelled as ${proof}`);
+  for (const [path, times] of cases.fastPaths) console.log(`${times} × ${path}`);
   const cost = `${Math.round(seconds())} s, with ${Math.round((user + system) / 1000 / tried)} ms of CPU each`;
   console.log(`${[...failures.values()].flat().length} of ${tried} cases failed, in ${cost}.`);
   return failures.size === 0 && !interrupted;

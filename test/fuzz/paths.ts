@@ -43,13 +43,17 @@ const anyItem = (path: string) => path.replace(/\[\d+\]/, "[]");
 const covers = (given: string | undefined, path: string) =>
   given && [path, anyItem(path)].some((one) => one.startsWith(given));
 
-/** Compares documents with a path left out and a tolerance on another, as structs or as JSON in CSV cells. */
+/** Compares documents with a path left out and a tolerance on another, as structs, or as JSON in cells or texts. */
 export async function tryPaths(product: typeof Library, random: Random, folder: string): Promise<void> {
   const left = Array.from({ length: random.integer(1, 30) }, () => leaves(random));
   const sides = [left, left.map((own) => edited(own, random))];
+  // Beside a JSON file, a text would be a JSON string.
+  const isText = random.chance(0.3);
   const sources = sides.map((rows, side) => {
     const records = rows.map((own, id) => ({ id, doc: documentOf(own, random) }));
-    const isCsv = random.chance(0.5);
+    if (isText && (side === 0 || random.chance(0.5)))
+      return { rows: records.map(({ id, doc }) => ({ id, doc: JSON.stringify(doc) })) };
+    const isCsv = isText || random.chance(0.5);
     const path = join(folder, `${side}.${isCsv ? "csv" : "jsonl"}`);
     const csv = records.map(({ id, doc }) => `${id},"${JSON.stringify(doc).replaceAll('"', '""')}"`);
     writeFileSync(path, (isCsv ? ["id,doc", ...csv] : records.map((record) => JSON.stringify(record))).join("\n"));

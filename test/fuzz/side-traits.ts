@@ -32,7 +32,7 @@ function rewrite(side: Side, place: number, change: (value: string, row: number)
   side.rows = side.rows.map((row, index) => (row[place] === null ? row : row.with(place, change(row[place], index))));
 }
 
-function isUnique({ rows }: Side, { columns }: Data): boolean {
+export function isUnique({ rows }: Side, { columns }: Data): boolean {
   const keys = rows.map((row) => row.filter((_, place) => columns[place].isKey));
   return !keys.some((key) => key.includes(null)) && new Set(keys.map((key) => key.join("\0"))).size === keys.length;
 }
