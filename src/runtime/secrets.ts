@@ -10,8 +10,12 @@ const SECRET_SHAPES = [
   /(?<=[?&][\w-]*(?:pass(?:word|phrase|code)|secret(?:[-_]?access[-_]?key)?|private[-_]?key|key[-_]?content|keyfile[-_]?json)=)[^\s&"']+/gi,
 ];
 
+/** A key that was pasted where its file's path belongs: PEM, JSON or base64, perhaps URL-encoded. */
+const KEY_CONTENT = /^-----BEGIN|^(?:\{|%7B)|^[\w+/=%\s]{256,}$/i;
+
 /** Whether a parameter of a connection or an address holds a secret. */
-export const isSecret = (key: string): boolean => SECRET_KEY.test(key) || new Secrets().hide(`${key}=x`).endsWith("*");
+export const isSecret = (key: string, value: string): boolean =>
+  SECRET_KEY.test(key) || new Secrets().hide(`${key}=x`).endsWith("*") || (/key/i.test(key) && KEY_CONTENT.test(value));
 
 /** Settings as text, less the secrets of their connections and addresses. */
 export const withoutSecrets = (settings: unknown): string =>

@@ -18,7 +18,7 @@ function withVariables(address: string, side: number): Pieces {
   const pieces: Pieces = [];
   let from = 0;
   for (const { 0: secret, 1: key = "password", index } of address.matchAll(SECRET_PLACES)) {
-    if (!isSecret(key)) continue;
+    if (!isSecret(key, secret)) continue;
     pieces.push(address.slice(from, index), { variable: `DATADIFF_${side}_${key.replace(/\W/g, "_").toUpperCase()}` });
     from = index + secret.length;
   }

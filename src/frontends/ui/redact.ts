@@ -35,7 +35,8 @@ function storedAddress(source: DraftSource, config: Config): string {
   // In a connection that is malformed or half typed, the password cannot be found.
   if (isConnection ? !isWhole(source, config) : /^\w+:\/\/[^@/]*:[^@/]*$/.test(address)) return "";
   // The query of a web address may hold a key under any name.
-  const marked = (value: string, key = "password") => (isSecret(key) || /^https?:/i.test(address) ? NOT_KEPT : value);
+  const marked = (value: string, key = "password") =>
+    isSecret(key, value) || /^https?:/i.test(address) ? NOT_KEPT : value;
   return withoutSecrets(address.replace(SECRET_PLACES, marked));
 }
 
