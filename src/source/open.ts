@@ -7,8 +7,10 @@ import { FILE_HOST } from "../../adapters/registry.js";
 import { join, type Sql, sql, userSql } from "../../adapters/sql.js";
 import type { ColumnPair } from "../../conf/migration-options.js";
 import type { RunOptions, Source } from "../../conf/request.js";
+import { looseName } from "../model/names.js";
 import { allFinished, type Link } from "../runtime/link.js";
 import type { Secrets } from "../runtime/secrets.js";
+import { isPattern } from "./columns.js";
 import { withEmptyRows } from "./empty-rows.js";
 import { withOtherSheets } from "./other-sheets.js";
 import type { Side } from "./side.js";
@@ -27,6 +29,8 @@ export interface OpenOptions
   readonly mayCancel?: boolean;
   /** As for `FileSource`. */
   readonly readsSomeColumns?: boolean;
+  /** The names that other options give to columns. */
+  readonly alsoNamed?: readonly string[];
 }
 
 /** The query of a web address may hold a key under any name. */
@@ -69,14 +73,26 @@ function withSystemColumns(side: Side, named: readonly string[]): Side {
   return { ...side, table: { ...side.table, columns: [...wanted, ...columns], systemColumns: others } };
 }
 
-/** An empty array names no columns. It takes another side's, and is then an ordinary empty table. */
-function withColumns(side: Side, sides: readonly Side[], named: readonly string[], map: readonly ColumnPair[]): Side {
+/** An empty array names no columns. It takes another side's, or the user's `spellings` of them, and is then an ordinary empty table. */
+function withColumns(
+  side: Side,
+  sides: readonly Side[],
+  named: readonly string[],
+  map: readonly ColumnPair[],
+  spellings: readonly string[],
+): Side {
   if (side.table.columns.length > 0 || side.table.exactRows !== 0) return side;
   const model = sides.find(({ table }) => table.columns.length > 0);
   const isFirst = (one?: Side) => one?.name === sides[0]?.name;
   const [from, to] = isFirst(side) ? (["right", "left"] as const) : (["left", "right"] as const);
   const renames = isFirst(side) || isFirst(model) ? map : [];
-  const others = model?.table.columns.map(({ name }) => matchName(name, renames, (pair) => pair[from])?.[to] ?? name);
+  const respelled = (name: string) =>
+    spellings.find(
+      (one) => looseName(one) === looseName(name) && !model?.table.columns.some((column) => column.name === one),
+    );
+  const others = model?.table.columns.map(
+    ({ name }) => matchName(name, renames, (pair) => pair[from])?.[to] ?? respelled(name) ?? name,
+  );
   const names = others ?? (named.length > 0 ? [...new Set(named)] : ["value"]);
   const columns = withSqlNames(
     names.map((column): Column => ({ name: column, type: { kind: "untyped", native: "null" }, nullable: true })),
@@ -100,6 +116,7 @@ export async function openSides(
     describeOnly = false,
     mayCancel,
     readsSomeColumns,
+    alsoNamed = [],
   }: OpenOptions = {},
 ): Promise<Side[]> {
   // Files are read in a source's own database where that can read them, so that the two can be joined.
@@ -160,7 +177,8 @@ export async function openSides(
     }),
   );
   const sides = describeOnly ? typed : (await withEmptyRows(typed, { key, columns, ignoreColumns })).map(counting);
+  const spellings = matchNames === "loose" ? [...key, ...columns, ...alsoNamed].filter((one) => !isPattern(one)) : [];
   return withOtherSheets(sides)
-    .map((side) => withColumns(side, sides, [...key, ...columns], map))
+    .map((side) => withColumns(side, sides, [...key, ...columns], map, spellings))
     .map((side) => withSystemColumns(side, [...key, ...columns, ...ignoreColumns]));
 }

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { sqlName, withSqlNames } from "../../adapters/column-names.js";
+import { namesakesOf, sqlName, withSqlNames } from "../../adapters/column-names.js";
 import type { Table, Unseen } from "../../adapters/contract.js";
 import type { Dialect } from "../../adapters/dialect.js";
 import { at } from "../../adapters/errors.js";
@@ -128,12 +128,13 @@ export function uniteShards(
   const tables = shards.map(({ table }) => table);
   const pairings = pairColumns(shards, [], options.matchNames);
   const parts = pairings.map((pairing) => united(dialect, pairing));
-  const columns = withSqlNames(
-    parts.map(({ pairing: { name, columns }, type }): Column => {
-      const doubt = columns.find((column) => column?.doubt)?.doubt;
-      return { name, type, nullable: columns.some((column) => column?.nullable ?? true), doubt };
-    }),
-  );
+  const named = parts.map(({ pairing: { name, columns }, type }): Column => {
+    const doubt = columns.find((column) => column?.doubt)?.doubt;
+    return { name, type, nullable: columns.some((column) => column?.nullable ?? true), doubt };
+  });
+  // An engine that holds both pH and PH tells them apart, and a user's SQL names them so.
+  const heedsCase = tables.some(({ columns }) => namesakesOf(columns.filter(({ alias }) => !alias)).size > 0);
+  const columns = heedsCase ? named : withSqlNames(named);
 
   function cell(part: United, shard: number): Sql {
     const { pairing, read } = part;

@@ -30,9 +30,13 @@ export function demand(isMet: unknown, kind: string, ...shown: unknown[]): void 
 export const demandEqual = (kind: string, found: unknown, expected: unknown): void =>
   demand(isDeepStrictEqual(found, expected), kind, { found, expected });
 
-/** What a result calls a column. Where the rows give the columns, an empty table names none. */
-function nameOf({ columns, sides }: Run["data"], place: number): string {
-  const own = sides.find(({ rows, store }) => rows.length > 0 || !store.infersTypes)?.fields[place].name;
+/** Where the rows give the columns, an empty table names none. */
+const storedName = ({ sides }: Run["data"], place: number) =>
+  sides.find(({ rows, store }) => rows.length > 0 || !store.infersTypes)?.fields[place].name;
+
+/** What a result calls a column, unless the first table is empty and no option names it. */
+function nameOf(data: Run["data"], place: number): string {
+  const [{ columns }, own] = [data, storedName(data, place)];
   return own === columns[place].name.toUpperCase() ? own : columns[place].name;
 }
 
@@ -60,7 +64,9 @@ function signatures({ data, question }: Run, isKeyEnough: boolean) {
       ),
     found({ kind, key, values }: Difference) {
       const rows = sides.map(({ name }) => values[name] && { ...key, ...values[name] });
-      const masked = rows.flatMap((row) => question.masked.map((place) => row?.[nameOf(data, place)] ?? "***"));
+      const cellOf = (row: (typeof rows)[0], place: number) =>
+        row?.[nameOf(data, place)] ?? row?.[storedName(data, place) ?? ""];
+      const masked = rows.flatMap((row) => question.masked.map((place) => cellOf(row, place) ?? "***"));
       demand(
         masked.every((value) => value === "***"),
         "a masked value is shown",
@@ -70,7 +76,7 @@ function signatures({ data, question }: Run, isKeyEnough: boolean) {
       return sign(
         kind,
         changed,
-        rows.map((row) => row && ((place) => row[nameOf(data, place)])),
+        rows.map((row) => row && ((place) => cellOf(row, place))),
       );
     },
   };

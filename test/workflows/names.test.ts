@@ -30,6 +30,13 @@ describe("loose names", () => {
       insert into invoice_line values (1, 0.99, 2), (2, 2.99, 2)`);
   });
 
+  test("an empty array takes the spelling that the options use", async () => {
+    const options = { matchNames: "loose", key: "LineId", mask: "UnitPrice" } as const;
+    const result = await diff({ sources: [{ rows: [] }, pair[1]], ...options });
+    expect(result).toMatchObject({ key: ["LineId"], rows: { added: 2 } });
+    expect(JSON.stringify(result)).not.toContain("2.99");
+  });
+
   test("pair tables and columns, and options take either side's names", async () => {
     const options = { matchNames: "loose", key: "line_id", ignoreColumns: "%_at", mask: "unit_price" } as const;
     const result = only(await diffMany({ sources, ...options }));
@@ -131,6 +138,14 @@ describe.each(["postgresql", "mysql", "duckdb"] as const)("on %s", (engine) => {
     expect(verdicts(run)).toEqual({ plain: "same" });
     expect(run.excluded_tables).toContain("plain_view");
   });
+});
+
+test("PostgreSQL shards keep names that differ only in case", async () => {
+  await postgresql.run(`create table acid_1 as select 1 id, 2 "pH", 10 "PH"; create table acid_2 as select 2 id, 2 "pH", 10 "PH";
+    create table acid as select id, 2 "pH", 3 "PH" from generate_series(1, 2) id`);
+  const sources = [{ ...postgresql.table("acid_*"), expr: 'PH="PH" - 7' }, postgresql.table("acid")];
+  const result = only(await diffMany({ sources, key: "id", mapTable: [{ left: "acid_*", right: "acid" }] }));
+  expect(result.rows).toMatchObject({ changed: 0, unchanged: 2 });
 });
 
 test("files are shards too, and their lines are all accounted for", async () => {
