@@ -64,16 +64,24 @@ export class Cases {
   #stored?: Stored;
 
   constructor(
-    private readonly setup: { product: Product; stores: Store[]; seed: number; sizes: SizeClass; folder: string },
+    private readonly setup: {
+      product: Product;
+      stores: Store[];
+      seed: number;
+      sizes: SizeClass;
+      isDense?: boolean;
+      folder: string;
+    },
   ) {}
 
   async try(number: number, omitted: ReadonlySet<string> = new Set()): Promise<Outcome> {
     const { product, seed } = this.setup;
     const stored = await this.#store(Math.floor(number / CASES_PER_DATA), omitted);
     const { data, locations } = stored;
-    const random = new Random(seed, new Parts(omitted)).fork(number).within("run");
+    const random = new Random(seed, new Parts(omitted, this.setup.isDense)).fork(number).within("run");
     const run = makeRun(data, random);
-    const way = random.part("way") ? random.fork("which way").weighted(WAYS) : WAYS[0];
+    const ways = this.setup.isDense ? WAYS.map((one) => ({ ...one, weight: Math.sqrt(one.weight) })) : WAYS;
+    const way = random.part("way") ? random.fork("which way").weighted(ways) : WAYS[0];
     const onLog = (_level: string, message: string) => {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
       const ranges = message.includes("dd_ranges") && `${message.includes("dd_low") ? "sampled" : "integer"} ranges`;
@@ -106,7 +114,7 @@ export class Cases {
     const { seed, stores, sizes, folder } = this.setup;
     const name = [number, ...[...omitted].filter((part) => !part.startsWith("run: "))].join();
     if (this.#stored?.name === name) return this.#stored;
-    const parts = new Parts(omitted);
+    const parts = new Parts(omitted, this.setup.isDense);
     const data = makeData(new Random(seed, parts).fork("data").fork(number), stores, sizes);
     emptied(join(folder, "data"));
     const locations = [];

@@ -89,6 +89,10 @@ const SIZE_CLASSES = {
     { weight: 3, rows: [200_000, 300_000] },
     { weight: 1, rows: [530_000, 600_000] },
   ] as typeof SIZES,
+  tiny: [
+    { weight: 1, rows: [0, 2] },
+    { weight: 3, rows: [3, 20] },
+  ] as typeof SIZES,
   heavy: SIZES.filter(({ cell = 0 }) => cell >= 100_000),
 };
 

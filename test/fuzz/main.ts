@@ -27,6 +27,7 @@ const args = yargs(process.argv.slice(2))
     without: { type: "string", describe: "Leave out these engines and formats" },
     large: { type: "boolean", describe: "Only tables of over 100,000 rows, which reach slices and probes" },
     heavy: { type: "boolean", conflicts: "large", describe: "Only tables with cells of 100 KB to 10 MB" },
+    dense: { type: "boolean", describe: "Tiny or empty tables, with rare options and traits made common" },
     product: { type: "string", describe: "The dist/index.js of another build" },
     "keep-going": { type: "boolean", describe: "Count and group the failures, in place of stopping at the first" },
     shrink: { type: "number", default: 30, describe: "Seconds to spend on making a failure small" },
@@ -65,13 +66,13 @@ function replayCommand(number: number, stores: readonly Store[]): string {
   return [
     `npm run fuzz -- --seed ${args.seed} --case ${number}`,
     ...flags.flatMap(([flag, value]) => (value ? `--${flag} '${value}'` : [])),
-    ...["large", "heavy"].flatMap((flag) => (args[flag] ? `--${flag}` : [])),
+    ...["large", "heavy", "dense"].flatMap((flag) => (args[flag] ? `--${flag}` : [])),
   ].join(" ");
 }
 
 async function fuzz(stores: Store[], folder: string): Promise<boolean> {
-  const sizes = args.large ? "large" : args.heavy ? "heavy" : "any";
-  const cases = new Cases({ product, stores, seed: args.seed, sizes, folder });
+  const sizes = args.large ? "large" : args.heavy ? "heavy" : args.dense ? "tiny" : "any";
+  const cases = new Cases({ product, stores, seed: args.seed, sizes, isDense: args.dense, folder });
   const first = args.case ?? args.from;
   const most = args.case === undefined ? (args.cases ?? (args.seconds ? Infinity : USUAL_CASES)) : 1;
   console.log(`Seed ${args.seed}, on ${stores.map(({ name }) => name).join(", ")}.`);

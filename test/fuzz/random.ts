@@ -2,7 +2,11 @@
 export class Parts {
   readonly taken = new Set<string>();
 
-  constructor(readonly omitted: ReadonlySet<string> = new Set()) {}
+  /** With `isDense`, rare parts are common, so that they meet each other far sooner. */
+  constructor(
+    readonly omitted: ReadonlySet<string> = new Set(),
+    readonly isDense = false,
+  ) {}
 
   keeps(name: string): boolean {
     if (this.omitted.has(name)) return false;
@@ -42,7 +46,8 @@ export class Random {
   /** The stream of an optional part, if the case has that part. */
   part(name: string, chance = 1): Random | undefined {
     const own = this.fork(name);
-    return own.chance(chance) && this.parts.keeps(this.prefix + name) ? own : undefined;
+    const share = this.parts.isDense ? Math.max(chance, Math.min(3 * chance, 0.35)) : chance;
+    return own.chance(share) && this.parts.keeps(this.prefix + name) ? own : undefined;
   }
 
   fraction(): number {
