@@ -369,6 +369,6 @@ export const REFUSALS: { when(run: Run): unknown; problem: RegExp }[] = [
       data.sides.some(({ rows }) =>
         rows.some((row) => question.totals?.some((place) => row[place]?.startsWith(UNREADABLE))),
       ),
-    problem: /has no sure sum/,
+    problem: /has no sure sum|holds no plain number/,
   },
 ];
