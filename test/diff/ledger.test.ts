@@ -93,6 +93,11 @@ test.each([
   expect(result.rows.unchanged).toBeGreaterThan(20);
 });
 
+test("a compound key that starts with a quoted empty cell is joined like any other", async () => {
+  const sides = [1, 7].map((b) => ({ path: csv(`blank${b}`, ["a,b", `"",${b}`, "k,2"]) }));
+  expect(marks(await compareEveryWay(sides[0], sides[1], { key: ["a", "b"] }))).toEqual(["+null,7", "-null,1"]);
+});
+
 test("rows of 9 MB among small ones are all compared", async () => {
   const rows = (tail) =>
     `(1, 'a'), (2, concat(repeat('ab', 4500000), '${tail}')), (3, 'c${tail}'), (4, repeat('d', 9000000))`;

@@ -80,8 +80,7 @@ export class Cases {
     const { data, locations } = stored;
     const random = new Random(seed, new Parts(omitted, this.setup.isDense)).fork(number).within("run");
     const run = makeRun(data, random);
-    const ways = this.setup.isDense ? WAYS.map((one) => ({ ...one, weight: Math.sqrt(one.weight) })) : WAYS;
-    const way = random.part("way") ? random.fork("which way").weighted(ways) : WAYS[0];
+    const way = random.part("way") ? random.fork("which way").weighted(WAYS) : WAYS[0];
     const onLog = (_level: string, message: string) => {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
       const ranges = message.includes("dd_ranges") && `${message.includes("dd_low") ? "sampled" : "integer"} ranges`;

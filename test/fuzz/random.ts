@@ -68,9 +68,10 @@ export class Random {
   }
 
   weighted<Item extends { weight: number }>(items: readonly Item[]): Item {
-    let rest = this.fraction() * items.reduce((sum, { weight }) => sum + weight, 0);
+    const weightOf = ({ weight }: Item) => (this.parts.isDense ? weight ** 0.3 : weight);
+    let rest = this.fraction() * items.reduce((sum, item) => sum + weightOf(item), 0);
     for (const item of items) {
-      rest -= item.weight;
+      rest -= weightOf(item);
       if (rest < 0) return item;
     }
     return items[0];

@@ -4,7 +4,6 @@ import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import { keyValue } from "../hashdiff/checksum.js";
 import type { Plan } from "../plan/plan.js";
-import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
@@ -49,7 +48,8 @@ export function countPairsQuery(space: KeySpace, region: Region): Sql {
 
 /** Whether a side's keys must be looked at before a join can be trusted with them. */
 export const needsKeyCheck = (plan: Plan, side: number): boolean =>
-  !plan.provenUnique[side] || plan.key.some(({ columns }) => at(columns, side).nullable);
+  !plan.provenUnique[side] ||
+  plan.key.some(({ columns, types }) => at(columns, side).nullable || at(types, side).blankIsNull);
 
 /**
  * A side's rows; if its keys need a check, how many distinct keys without a NULL it has; and its rows in each of
@@ -66,8 +66,10 @@ export function keyCheckQuery(
   const dialect = joinDialect(plan);
   const counts = [sql`count(*)`];
   if (needsKeyCheck(plan, side)) {
-    const isWhole = allOf(plan.key.map((column) => sql`${columnName(column, side)} is not null`));
-    const only = plan.key.length === 1 ? at(carriedColumns(plan), 0) : undefined;
+    // As the join will read them: there a file's empty cell is NULL.
+    const parts = carriedColumns(plan).slice(0, plan.key.length);
+    const isWhole = allOf(parts.map(({ read }) => sql`${read(side)} is not null`));
+    const only = parts.length === 1 ? at(parts, 0) : undefined;
     const key = only ? only.exact(only.read(side)) : sql`case when ${isWhole} then ${keyValue(plan, side)} end`;
     const isInteger = only?.isNative && at(only.column.types, side).kind === "integer";
     const cheaply = isInteger && within && dialect.countDistinctBetween?.(key, within.low, within.high - 1n);

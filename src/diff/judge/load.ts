@@ -108,10 +108,12 @@ export async function loadSide(
 export async function leftOut({ shape, run }: Batch, fetched: readonly Fetched[]): Promise<number> {
   let sum = fetched.reduce((rows, one) => rows + (one.layout === "pairs" ? one.firstSideRows : 0), 0);
   for (const alike of groupAlike(fetched.filter(({ layout, spool }) => layout !== "rows" && spool.rows > 0))) {
-    const amount = at(alike, 0).layout === "pairs" ? sql`-count(*)` : sql`sum(fields[3]::bigint)`;
-    const [row] = await run(
-      sql`select ${amount} filter (where fields[1] = '1'), count(*) from ${await linesOf(shape, alike)}`,
-    );
+    const isPairs = at(alike, 0).layout === "pairs";
+    const amount = isPairs ? sql`-count(*)` : sql`sum(fields[3]::bigint)`;
+    // A pair that names no side would be judged by none, and its row would pass for unchanged.
+    const isOnASide = isPairs ? sql`'1' in (fields[1], fields[${shape.columns.length + 2}])` : sql`true`;
+    const [row] = await run(sql`select ${amount} filter (where fields[1] = '1'), count(*) filter (where ${isOnASide})
+      from ${await linesOf(shape, alike)}`);
     if (Number(row?.[1]) !== rowsIn(alike)) throw ledgerMismatch("The join's result", rowsIn(alike), Number(row?.[1]));
     sum += Number(row?.[0] ?? 0);
   }
