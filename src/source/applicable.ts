@@ -13,15 +13,18 @@ const has = (sides: readonly Side[], wanted: string) =>
   );
 
 /** The names that a run's options expect some table to have. */
-export const namedColumns = (options: RunOptions): string[] => [
-  ...options.ignoreColumns.filter((wanted) => !isPattern(wanted)),
-  ...options.mask,
-  ...options.asText,
-  ...options.by.map((entry) => splitGrain(entry).column),
-  ...options.totals,
-  ...options.map.flatMap(({ left, right }) => [left, right]),
-  ...(options.updateColumn ? [options.updateColumn] : []),
-];
+export function namedColumns(options: Partial<RunOptions>): string[] {
+  const { ignoreColumns = [], mask = [], asText = [], by = [], totals = [], map = [], updateColumn } = options;
+  return [
+    ...ignoreColumns.filter((wanted) => !isPattern(wanted)),
+    ...mask,
+    ...asText,
+    ...by.map((entry) => splitGrain(entry).column),
+    ...totals,
+    ...map.flatMap(({ left, right }) => [left, right]),
+    ...(updateColumn ? [updateColumn] : []),
+  ];
+}
 
 /** Options for many tables name columns that only some of them have. These are the ones that apply to one table. */
 export function applicable(options: RunOptions, sides: readonly Side[]): { options: RunOptions; warnings: string[] } {

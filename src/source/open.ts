@@ -1,16 +1,12 @@
-import { sqlName, withSqlNames } from "../../adapters/column-names.js";
 import type { ConnectionSettings, Table } from "../../adapters/contract.js";
 import { at, DiffError } from "../../adapters/errors.js";
-import type { Column } from "../../adapters/kinds.js";
-import { listNames, matchName } from "../../adapters/names.js";
+import { listNames } from "../../adapters/names.js";
 import { FILE_HOST } from "../../adapters/registry.js";
-import { join, type Sql, sql, userSql } from "../../adapters/sql.js";
-import type { ColumnPair } from "../../conf/migration-options.js";
+import { type Sql, userSql } from "../../adapters/sql.js";
 import type { RunOptions, Source } from "../../conf/request.js";
-import { looseName } from "../model/names.js";
 import { allFinished, type Link } from "../runtime/link.js";
 import type { Secrets } from "../runtime/secrets.js";
-import { isPattern } from "./columns.js";
+import { withColumns } from "./blank.js";
 import { withEmptyRows } from "./empty-rows.js";
 import { withOtherSheets } from "./other-sheets.js";
 import type { Side } from "./side.js";
@@ -21,16 +17,13 @@ export interface Connector {
   link(settings: ConnectionSettings, threads?: number): Promise<Link>;
 }
 
-export interface OpenOptions
-  extends Partial<Pick<RunOptions, "where" | "key" | "columns" | "ignoreColumns" | "map" | "matchNames" | "mode">> {
+export interface OpenOptions extends Partial<RunOptions> {
   /** As for `FileSource`. */
   readonly describeOnly?: boolean;
   /** The sources' rows are to be compared, by any means. */
   readonly mayCancel?: boolean;
   /** As for `FileSource`. */
   readonly readsSomeColumns?: boolean;
-  /** The names that other options give to columns. */
-  readonly alsoNamed?: readonly string[];
 }
 
 /** The query of a web address may hold a key under any name. */
@@ -73,52 +66,14 @@ function withSystemColumns(side: Side, named: readonly string[]): Side {
   return { ...side, table: { ...side.table, columns: [...wanted, ...columns], systemColumns: others } };
 }
 
-/** An empty array names no columns. It takes another side's, or the user's `spellings` of them, and is then an ordinary empty table. */
-function withColumns(
-  side: Side,
-  sides: readonly Side[],
-  named: readonly string[],
-  map: readonly ColumnPair[],
-  spellings: readonly string[],
-): Side {
-  if (side.table.columns.length > 0 || side.table.exactRows !== 0) return side;
-  const model = sides.find(({ table }) => table.columns.length > 0);
-  const isFirst = (one?: Side) => one?.name === sides[0]?.name;
-  const [from, to] = isFirst(side) ? (["right", "left"] as const) : (["left", "right"] as const);
-  const renames = isFirst(side) || isFirst(model) ? map : [];
-  const respelled = (name: string) =>
-    spellings.find(
-      (one) => looseName(one) === looseName(name) && !model?.table.columns.some((column) => column.name === one),
-    );
-  const others = model?.table.columns.map(
-    ({ name }) => matchName(name, renames, (pair) => pair[from])?.[to] ?? respelled(name) ?? name,
-  );
-  const names = others ?? (named.length > 0 ? [...new Set(named)] : ["value"]);
-  const columns = withSqlNames(
-    names.map((column): Column => ({ name: column, type: { kind: "untyped", native: "null" }, nullable: true })),
-  );
-  const cells = join(columns.map((column) => sql`cast(null as varchar) as ${sqlName(column)}`));
-  return { ...side, filters: [], table: { ...side.table, columns, from: sql`(select ${cells} where 1 = 0) source` } };
-}
-
 /** Connects to and describes every source at once. */
 export async function openSides(
   connector: Connector,
   sources: readonly Source[],
-  {
-    where,
-    key = [],
-    columns = [],
-    ignoreColumns = [],
-    map = [],
-    matchNames,
-    mode,
-    describeOnly = false,
-    mayCancel,
-    readsSomeColumns,
-    alsoNamed = [],
-  }: OpenOptions = {},
+  options: OpenOptions = {},
 ): Promise<Side[]> {
+  const { where, key = [], columns = [], ignoreColumns = [], matchNames, mode } = options;
+  const { describeOnly = false, mayCancel, readsSomeColumns } = options;
   // Files are read in a source's own database where that can read them, so that the two can be joined.
   const local = sources.find((source) => "database" in source && source.database.driver === FILE_HOST.driver);
   const fileHost = local && "database" in local ? local.database : FILE_HOST;
@@ -177,8 +132,7 @@ export async function openSides(
     }),
   );
   const sides = describeOnly ? typed : (await withEmptyRows(typed, { key, columns, ignoreColumns })).map(counting);
-  const spellings = matchNames === "loose" ? [...key, ...columns, ...alsoNamed].filter((one) => !isPattern(one)) : [];
   return withOtherSheets(sides)
-    .map((side) => withColumns(side, sides, [...key, ...columns], map, spellings))
+    .map((side) => withColumns(side, sides, options))
     .map((side) => withSystemColumns(side, [...key, ...columns, ...ignoreColumns]));
 }

@@ -148,6 +148,16 @@ test("PostgreSQL shards keep names that differ only in case", async () => {
   expect(result.rows).toMatchObject({ changed: 0, unchanged: 2 });
 });
 
+test("options may name the columns of empty JSON files, but a misspelled mask is still refused", async () => {
+  folder.write("blank/l/t.csv", "id,amount\n1,5\n");
+  for (const path of ["r/t", "l/u", "r/u"]) folder.write(`blank/${path}.json`, "[]");
+  const sources = ["l", "r"].map((side) => ({ path: folder.path(`blank/${side}`) }));
+  const options = { sources, key: "id", map: "amount=price", totals: "amount" };
+  const { tables } = await diffMany(options);
+  expect(tables).toMatchObject([{ totals: { amount: { left: "5" } } }, { totals: { amount: { left: "0" } } }]);
+  await expect(diffMany({ ...options, mask: "amont" })).rejects.toThrow('None of the tables has a column "amont"');
+});
+
 test("files are shards too, and their lines are all accounted for", async () => {
   folder.write("parts/t_1.csv", "id,v\n1,a\n2,b\nTotal\n");
   folder.write("parts/t_2.csv", "V,id\nc,3\nTotal\n");

@@ -17,7 +17,8 @@ import { isNested } from "../../model/shape.js";
 import { decide, type Undecided } from "../../model/verdict.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Runtime } from "../../runtime/runtime.js";
-import { applicable, namedColumns } from "../../source/applicable.js";
+import { applicable } from "../../source/applicable.js";
+import { isBlank } from "../../source/blank.js";
 import { headerWarnings, withHeaderAdvice } from "../../source/header-advice.js";
 import { withLooseAdvice } from "../../source/loose-advice.js";
 import { openSides } from "../../source/open.js";
@@ -34,22 +35,17 @@ export async function openRequest(runtime: Runtime, request: Request, isForPlan 
   const mayCancel = isForPlan && comparesRows(options.mode) && leavesChoice(options) && !isComputed;
   const readsSomeColumns =
     isForPlan && options.columns.length + options.ignoreColumns.length > 0 && !isComputed && !options.fuzzyMap;
-  const tolerated = [...options.toleranceAbs, ...options.toleranceRel].map(({ columns }) => columns);
-  const alsoNamed = [...namedColumns(options), ...tolerated];
   const opened = await openSides(runtime, sources, {
     ...options,
     describeOnly,
     mayCancel,
     readsSomeColumns,
-    alsoNamed,
   });
   const sides = isComputed
     ? await (await import("../../source/expressions.js")).transformSides(runtime.secrets, opened, request)
     : opened;
   // Empty arrays have no columns to hold the options' names against.
-  const hasNoColumns = sides.every(
-    ({ table }) => table.exactRows === 0 && table.columns.every(({ type }) => type.native === "null"),
-  );
+  const hasNoColumns = sides.every(isBlank);
   return { sides, ...(request.isOneOfMany || hasNoColumns ? applicable(options, sides) : { options, warnings: [] }) };
 }
 

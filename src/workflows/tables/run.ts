@@ -8,6 +8,7 @@ import type { RunResult } from "../../model/result.js";
 import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { namedColumns, unmatched } from "../../source/applicable.js";
+import { isBlank } from "../../source/blank.js";
 import { openSides } from "../../source/open.js";
 import { findAndReport, openComparer, type RunHooks } from "../execute.js";
 import type { RecordedRun } from "../history/checks.js";
@@ -18,14 +19,21 @@ import { withViewFindings } from "./views.js";
 
 /** A misspelled `--mask` would show what it was meant to hide, so such names are looked up before any scan. */
 async function refuseUnknownColumns(runtime: Runtime, run: Request, jobs: readonly Job[]): Promise<void> {
-  const sources = jobs.flatMap((job) => ("request" in job ? job.request.sources : []));
+  const requests = jobs.flatMap((job) => ("request" in job ? job.request : []));
+  const sources = requests.flatMap((request) => request.sources);
   const seen = new Set<string>();
   const zoned = run.sources.flatMap(({ options }) => zonesIn(options.timezone).flatMap(([column]) => column ?? []));
   let names = [...namedColumns(run.options), ...zoned];
   // A catalog is cheaper to read than a file.
   for (const source of sources.toSorted((a, b) => Number("file" in a) - Number("file" in b))) {
     if (names.length === 0) return;
-    const sides = await openSides(runtime, [source]).catch(() => []); // its own comparison will say why
+    const open = (some: Request["sources"], options = {}) => openSides(runtime, some, options).catch(() => []); // its own comparison will say why
+    const alone = await open([source]);
+    const own = alone.some(isBlank) && requests.find((request) => request.sources.includes(source));
+    // A mask that only a blank side answers to would leave the other tables' values in the clear.
+    const opened = own ? await open(own.sources, { ...own.options, ...(requests.length > 1 && { mask: [] }) }) : alone;
+    // Blank sides take their names from the options, and so confirm none.
+    const sides = opened.every(isBlank) ? [] : opened;
     for (const { name } of sides.flatMap(({ table }) => table.columns)) seen.add(name);
     names = unmatched(names, sides).filter((name) => !source.options.expr.some(([column]) => column === name));
   }
