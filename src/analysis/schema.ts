@@ -2,6 +2,7 @@ import { at } from "../../adapters/errors.js";
 import { isDeclaredNullable } from "../../adapters/kinds.js";
 import type { Plan } from "../diff/plan/plan.js";
 import type { ColumnChange, SchemaChanges } from "../model/result.js";
+import { isBlank } from "../source/blank.js";
 import { isShared } from "../source/columns.js";
 import type { Side } from "../source/side.js";
 import { asDeclared, isSchemaless, type TypedColumn, typeName } from "../source/typed.js";
@@ -24,6 +25,7 @@ const typeSystemOf = ({ side, column }: Placed) =>
   column.type.declared?.system ?? side.table.file?.format ?? side.engine;
 
 function typeChange(left: Placed, right: Placed): Change<string> {
+  if (isBlank(left.side) || isBlank(right.side)) return undefined;
   const isOneSystem = typeSystemOf(left) === typeSystemOf(right);
   // Within one engine the declared types are compared, even if the engine does not enforce them.
   const byDeclaration = isOneSystem && !isSchemaless(left.side);
@@ -43,7 +45,9 @@ function typeChange(left: Placed, right: Placed): Change<string> {
 }
 
 function nullabilityChange(left: Placed, right: Placed): Change<boolean> {
-  const isKnown = [left, right].every(({ side, column }) => !isSchemaless(side) && column.declared !== "nothing");
+  const isKnown = [left, right].every(
+    ({ side, column }) => !isSchemaless(side) && !isBlank(side) && column.declared !== "nothing",
+  );
   const change = { left: isDeclaredNullable(left.column), right: isDeclaredNullable(right.column) };
   return isKnown && change.left !== change.right ? change : undefined;
 }

@@ -123,6 +123,26 @@ test("totals hold under a tolerance, duplicate keys, no key and pending rows", a
   expect(await sums({ key: "id", updateColumn: "at", minAge: "1h" })).toEqual(total("21", "-5", "0", "2.01", "18.01"));
 });
 
+test("an exact column keeps its digits in a sum beside a 32-bit float", async () => {
+  await duckdb.run(`create table exact as from (values (1, 1234567.25), (2, 0.00)) t(id, n);
+    create table single as select id, n::real as n from (values (1, 1234567), (2, 0.3)) t(id, n)`);
+  const result = await totalsOnly(duckdb.table("exact"), duckdb.table("single"), { totals: "n" });
+  expect([result.result, result.totals?.n.left, result.totals?.n.right]).toEqual([
+    "different",
+    "1234567.25",
+    "1234567.30",
+  ]);
+});
+
+test("a column that a pattern does not sum, and a date that is not read, are told of", async () => {
+  const side = jsonl([{ day: "01/02/2024", net: 1, net_tax: "5" }]);
+  const { warnings } = await totalsOnly(side, side, { totals: "net%", by: "day:month" });
+  expect(warnings.join()).toMatch(/leaves out net_tax.*no ISO dates/);
+  await expect(totalsOnly(csv("n,n2", "1,2"), csv("n", "1"), { totals: "n%" })).rejects.toThrow(
+    '"n2", which is not on every side',
+  );
+});
+
 test("a point under --decimal , is not summed as a decimal mark against a text column", async () => {
   await duckdb.run("create table texts as select 1 as id, '1.5' as n");
   const against = (cell: string, reading: object) =>

@@ -79,6 +79,16 @@ test("a snapshot's key has the version, unless the build dates it", () => {
   ]);
 });
 
+test("a model that leaves out the differing column does not stop the blame", async () => {
+  const dev = [
+    keyed("stg", "moved"),
+    keyed("narrow", "moved", { refs: ["stg"], meta: { datadiff: { exclude_columns: ["amount"] } } }),
+    keyed("revenue", "moved", { refs: ["narrow"] }),
+  ];
+  const { narrow, revenue } = byName(await diffDbt(project({ dev })));
+  expect([narrow.result, revenue.dbt]).toMatchObject(["same", { inherits_from: ["stg"] }]);
+});
+
 describe("the lineage", () => {
   const prod: Node[] = [
     ...[keyed("z_stg", "moved"), keyed("raw_fed", "moved"), keyed("refactored", "kept"), keyed("unbuilt", "kept")],

@@ -4,7 +4,7 @@ import type { Grain } from "../../../conf/breakdown-options.js";
 import type { BreakdownPlan } from "../../diff/plan/breakdown.js";
 import type { Cells } from "../../model/result.js";
 import type { PlannedColumn } from "../../model/shape.js";
-import { applySteps, canonicalSteps, printingOn, type Step } from "../../model/values/codec.js";
+import { amountSteps, applySteps, canonicalSteps, printingOn, type Step } from "../../model/values/codec.js";
 import { add, type Decimal, parseDecimal, whole } from "../../model/values/decimal.js";
 import { canonicalInstant } from "../../model/values/time.js";
 import { number } from "../../model/words.js";
@@ -73,8 +73,8 @@ export const tooManyGroups = (): DiffError =>
     remedy: "Group by a column with fewer values, or by the :day, :month or :year of a time.",
   });
 
-export const canonicalOn = (scratch: Scratch, column: PlannedColumn, side: number, value: Sql): Sql =>
-  scratch.apply(canonicalSteps(column, side), value);
+export const amountOn = (scratch: Scratch, column: PlannedColumn, side: number, value: Sql): Sql =>
+  scratch.apply(amountSteps(column, side), value);
 
 /** Groups rows by the value rules, and sums them exactly. */
 export async function bookOf(scratch: Scratch, { by, totals }: BreakdownPlan, entries: Entries): Promise<Book> {
@@ -84,7 +84,7 @@ export async function bookOf(scratch: Scratch, { by, totals }: BreakdownPlan, en
   const items = entries.amounts.map((amount, place) =>
     "sum" in amount
       ? sql`{place: ${place}, amount: ${amount.sum}, weight: 1}`
-      : sql`{place: ${place}, amount: ${canonicalOn(scratch, at(totals, place), side, amount.value)}, weight: ${copies}}`,
+      : sql`{place: ${place}, amount: ${amountOn(scratch, at(totals, place), side, amount.value)}, weight: ${copies}}`,
   );
   // Short numbers of one scale are summed as 128-bit integers. Others come out one by one.
   const isShort = sql`strlen(amount) <= 26 and regexp_full_match(amount, '-?[0-9]+(\\.[0-9]+)?')`;

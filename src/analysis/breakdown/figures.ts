@@ -3,6 +3,7 @@ import type { BreakdownPlan } from "../../diff/plan/breakdown.js";
 import type { Group, Total } from "../../model/breakdown.js";
 import { differingRows } from "../../model/result.js";
 import type { PlannedColumn } from "../../model/shape.js";
+import { isSummedApart } from "../../model/values/codec.js";
 import { abs, aligned, type Decimal, formatDecimal, whole } from "../../model/values/decimal.js";
 import { nearness } from "../../model/values/near.js";
 import { type Book, negated, sumOf, ZERO } from "./book.js";
@@ -63,7 +64,7 @@ function totalsIn({ sides, differences }: Accounts, columns: readonly PlannedCol
       differences && sumOf([changed, amount(differences.changedFrom), negated(amount(differences.changedTo))]);
     const parts = {
       ...{ left, right, removed, added, changed },
-      ...(rest?.units && { [mayMove || isLoose(column) ? "tolerated" : "unexplained"]: rest }),
+      ...(rest?.units && { [mayMove || isLoose(column) || isSummedApart(column) ? "tolerated" : "unexplained"]: rest }),
     };
     const texts = Object.entries(parts).map(([part, sum]) => [part, amountText(sum, column)]);
     return [column.name, Object.fromEntries(texts)];

@@ -5,15 +5,15 @@ import { toDifference } from "../../diff/listed.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import type { AmountChange } from "../../model/breakdown.js";
 import type { PlannedColumn } from "../../model/shape.js";
-import { applySteps, canonicalSteps } from "../../model/values/codec.js";
+import { amountSteps, applySteps } from "../../model/values/codec.js";
 import type { Scratch } from "../../runtime/scratch.js";
-import { canonicalOn, negated, readAmount, sumOf, ZERO } from "./book.js";
+import { amountOn, negated, readAmount, sumOf, ZERO } from "./book.js";
 import { amountText } from "./figures.js";
 
 /** What follows ORDER BY to put first the verdicts that move a column's sum the most. */
 export function largestFirst(scratch: Scratch, plan: Plan, column: PlannedColumn): Sql {
   const [left, right] = [0, 1].map((side) =>
-    canonicalOn(scratch, column, side, cellOn(side, plan.columns.indexOf(column))),
+    amountOn(scratch, column, side, cellOn(side, plan.columns.indexOf(column))),
   );
   const amount =
     (type: string) =>
@@ -28,7 +28,7 @@ export function largestFirst(scratch: Scratch, plan: Plan, column: PlannedColumn
 /** By how much a difference, as it was fetched, moves a column's sum. Nothing if it does not. */
 export function deltaOf(plan: Plan, { rows }: RowDifference, column: PlannedColumn): string | undefined {
   const [left = ZERO, right = ZERO] = rows.map((row, side) =>
-    readAmount(applySteps(canonicalSteps(column, side), row?.[plan.columns.indexOf(column)] ?? null)),
+    readAmount(applySteps(amountSteps(column, side), row?.[plan.columns.indexOf(column)] ?? null)),
   );
   const delta = sumOf([right, negated(left)]);
   return delta.units === 0n ? undefined : amountText(delta, column);

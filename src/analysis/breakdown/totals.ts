@@ -5,6 +5,7 @@ import type { BreakdownPlan } from "../../diff/plan/breakdown.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import { columnName } from "../../diff/plan/spelling.js";
 import type { RowDiff } from "../../diff/rows.js";
+import type { Group } from "../../model/breakdown.js";
 import type { Gap } from "../../model/ledger.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { dropsMarks, withoutMark } from "../../model/values/codec.js";
@@ -58,6 +59,15 @@ const leftOutOfSums = (plan: Plan, { totals }: BreakdownPlan, books: readonly Bo
     }),
   );
 
+/** A text that is no ISO date has no period, and is a group of its own. */
+const unreadDates = ({ by }: BreakdownPlan, groups: readonly Group[], masked: readonly string[]) =>
+  by.flatMap(({ column: { name, rule }, grain }) => {
+    const isUnread = (group: Group) => !/^[+-]?\d{4,}(-\d\d){0,2}$/.test(group.by[name] ?? "0000");
+    return grain && rule !== "instant" && !masked.includes(name) && groups.some(isUnread)
+      ? `"${name}" has values that are no ISO dates, so each is a group of its own and not of a ${grain}. For a file, give --date-format.`
+      : [];
+  });
+
 /** The verdict's evidence in `--mode totals`. */
 export function withTotalsOnly(found: Undecided, plan: Plan, wanted: BreakdownPlan, books: readonly Book[]): Undecided {
   const sides = [[[1, at(books, 0)]], [[1, at(books, 1)]]] as const;
@@ -70,7 +80,11 @@ export function withTotalsOnly(found: Undecided, plan: Plan, wanted: BreakdownPl
     sources: found.sources.map((source, side) => ({ ...source, rows: at(rows, side) })),
     columns: [...new Set([...wanted.by.map(({ column }) => column), ...wanted.totals])].map(({ name }) => name),
     gaps: [...found.gaps, ...gaps],
-    warnings: [...found.warnings, ...(rows.every((count) => count === 0) ? ["Every source is empty."] : [])],
+    warnings: [
+      ...found.warnings,
+      ...unreadDates(wanted, groups, plan.masked),
+      ...(rows.every((count) => count === 0) ? ["Every source is empty."] : []),
+    ],
     totals,
     ...(wanted.by.length > 0 && { groups }),
     differing_groups: groups.filter(({ differs }) => differs).length,
@@ -154,6 +168,7 @@ export async function withBreakdown(
     );
   const warnings = [
     ...leftOutOfSums(plan, wanted, books ?? []).map(({ detail }) => detail),
+    ...unreadDates(wanted, groups, plan.masked),
     ...(hasMoved
       ? ["Rows were written between the sums and the comparison, so the totals are of another moment than the counts."]
       : []),

@@ -25,8 +25,9 @@ export const joinDialect = (plan: Plan): Dialect => at(plan.sides, 0).dialect;
 
 function isNative(dialect: Dialect, { types }: PlannedColumn): boolean {
   const first = at(types, 0);
-  const isSignedInteger = ({ kind, unsigned, bits = 128 }: typeof first) =>
-    kind === "integer" && !unsigned && bits <= 64;
+  // A union may clip a YEAR to the other side's type.
+  const isSignedInteger = ({ kind, native, unsigned, bits = 128 }: typeof first) =>
+    kind === "integer" && !native.startsWith("year") && !unsigned && bits <= 64;
   const isAlike = types.every(({ native }) => native === first.native) || types.every(isSignedInteger);
   return (
     isAlike &&

@@ -1,4 +1,5 @@
 import { DiffError, hasCode } from "../../../adapters/errors.js";
+import { listNames } from "../../../adapters/names.js";
 import { type Grain, splitGrain } from "../../../conf/breakdown-options.js";
 import type { RunOptions } from "../../../conf/request.js";
 import type { PlannedColumn } from "../../model/shape.js";
@@ -41,14 +42,20 @@ export function planBreakdown(
   function compared(flag: string, entry: string): PlannedColumn[] {
     const named = [...resolve([entry], pairings)];
     const found = columns.filter(({ name }) => named.some((pairing) => pairing.name === name));
-    if (found.length > 0) return found;
-    throw named.some(isShared)
+    const lone = named.find((pairing) => !isShared(pairing));
+    if (found.length > 0 && !lone) return found;
+    // Sums alone would pass over a column that only one side has.
+    if (found.length > 0 && mode !== "totals") {
+      warn(`${flag} leaves out "${lone?.name}", which is not on every side.`);
+      return found;
+    }
+    throw !lone
       ? refusal(
           `${flag} names "${entry}", which is not compared.`,
           "Add it to --columns, or take it out of --ignore-columns.",
         )
       : refusal(
-          `${flag} names "${entry}", which is not on every side.`,
+          `${flag} names "${lone.name}", which is not on every side.`,
           "Pair it with --map, or compute it with the side's expr.",
         );
   }
@@ -66,6 +73,14 @@ export function planBreakdown(
     const found = named.filter(
       ({ rule }) => ["number", "float", "cells"].includes(rule) || (isByName && rule === "text"),
     );
+    const passed = named.filter((column) => ["text", "json"].includes(column.rule) && !found.includes(column));
+    if (found.length > 0 && passed.length > 0) {
+      const names = listNames(
+        passed.map(({ name }) => name),
+        5,
+      );
+      warn(`--totals "${entry}" leaves out ${names}: a pattern takes only numbers. Text is summed if it is named.`);
+    }
     if (found.length > 0) return found;
     throw refusal(
       `"${entry}" is ${named.map(typesOf).join(", ")}, so it has no sum.`,

@@ -42,7 +42,8 @@ export function spell(
     const guarded = sql`case when ${looksMarked} then ${dialect.concat([text("'"), own], "")} else ${own} end`;
     return spell(dialect, value, { ...comparison, types: [type] }, 0, guarded);
   }
-  if (type.kind === "text" && rule === "json" && types.every(({ inJsonFile }) => inJsonFile)) {
+  const isBesideJsonFile = types.some(({ kind, inJsonFile }) => kind === "json" && inJsonFile);
+  if (type.kind === "text" && rule === "json" && type.inJsonFile && isBesideJsonFile) {
     return dialect.text(value, { ...type, kind: "json" });
   }
   // An export writes out the padding of CHAR(n).

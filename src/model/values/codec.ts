@@ -96,8 +96,8 @@ const orAmount = (step: Step, own: ColumnType): Step =>
 
 function float({ types }: Comparison, own: ColumnType): Step {
   const singles = types.filter(({ kind, bits }) => kind === "float" && bits === 32).length;
-  // Two wider sides could each equal the narrow one and yet differ, so only a lone one gets both spellings.
-  const asSingle = singles > 0 && (types.length - singles <= 1 || (own.kind === "float" && own.bits === 32));
+  // Two wider sides could each equal the narrow one and yet differ, so beside those it stands for its exact value alone.
+  const asSingle = singles > 0 && types.length - singles <= 1;
   return {
     apply: (value) =>
       own.kind === "float" ? canonicalNumber(shortestFloat(value, asSingle)) : decimalAmongFloats(value, asSingle),
@@ -227,6 +227,16 @@ export function canonicalSteps(comparison: Comparison, side: number): Step[] {
     ...ruleSteps(comparison, own),
     ...pathSteps(comparison),
   ];
+}
+
+/** An exact number among floats is equal to one in the float's spelling, but must be summed in its own. */
+export const isSummedApart = ({ rule, types }: Comparison): boolean =>
+  rule === "float" && types.some(({ kind }) => kind !== "float");
+
+/** What turns one side's text into the amount that it adds to a sum. */
+export function amountSteps(comparison: Comparison, side: number): Step[] {
+  const isExact = isSummedApart(comparison) && at(comparison.types, side).kind !== "float";
+  return canonicalSteps(isExact ? { ...comparison, rule: "number" } : comparison, side);
 }
 
 function printedTimestamp(zone: string): Step {

@@ -65,7 +65,7 @@ export function notesOn(table: Result): string {
     oneSided > 0 && `${counted(oneSided, "column")} on one side only`,
     retyped.length > 0 && `another type in ${listNames(retyped, 3)}`,
     gate && gate.passed === (result !== "same") && (gate.passed ? "passes" : `fails: ${gate.reasons.join(", ")}`),
-    settings.mode === "totals" && "totals only",
+    settings.mode === "totals" && (Object.keys(table.totals ?? {}).length > 0 ? "totals only" : "counts only"),
     ...gapsInBrief(table),
     !rows.complete && comparesRows(settings.mode) && "not every row",
     settings.where && `where ${settings.where}`,

@@ -2,7 +2,7 @@ import { at } from "../../../adapters/errors.js";
 import { isBuilt, isEphemeral, type Node, reach } from "../../../conf/dbt/manifest.js";
 import type { DbtPlan, Model } from "../../../conf/dbt/plan.js";
 import { comparesRows } from "../../model/mode.js";
-import { type Exposure, type ModelFacts, type TableResult, wasCompared } from "../../model/result.js";
+import { type Exposure, type ModelFacts, type Result, type TableResult, wasCompared } from "../../model/result.js";
 
 /** The planned models, each after all that it is built from, with the length of its longest chain of such. */
 export function inDependencyOrder({ manifest, models }: DbtPlan): (Model & { depth: number })[] {
@@ -38,7 +38,16 @@ export function lineageOf(
   function isSettled(id: string): boolean {
     const table = results.get(id);
     if (!table || !wasCompared(table)) return false;
-    return table.result === "different" || (table.result === "same" && comparesRows(table.settings.mode));
+    if (table.result === "different") return true;
+    return table.result === "same" && comparesRows(table.settings.mode) && !mayPassOn(id, table);
+  }
+  /** Whether a column that was left out of a model's comparison differs in one that it is built from. */
+  function mayPassOn(id: string, { ledger = [] }: Result): boolean {
+    const unseen = ledger.flatMap(({ columns }) => columns.left_out.flatMap((some) => some.columns));
+    return [...reach([id], manifest.parents)].some((parent) => {
+      const table = results.get(parent);
+      return table && wasCompared(table) && unseen.some((name) => Object.hasOwn(table.changed_columns, name));
+    });
   }
   /** For each model that differs, those in which its differences start. */
   const origins = new Map<string, string[]>();

@@ -1,7 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { diff } from "../../../src/index.js";
 import { changeUri, onMysql, startMysql } from "../../servers/index.js";
 import { BISECT, compare, compareEveryWay, marks, type Options } from "../../support/compare.js";
 import { type TestDatabase, uniqueName, useDatabase, useDatabases, useServer } from "../../support/databases.js";
+import { useFolder } from "../../support/folder.js";
 
 // Each is a way in which an engine makes different data look alike.
 
@@ -198,5 +200,37 @@ describe("DuckDB's casts", () => {
   test("a leading U+FEFF, which its driver and its CSV reader drop", async () => {
     const left = make(duckdb, "text", "'\ufeffé'", "'\ufeffé'");
     expect(await changed(left, make(postgresql, "text", "'é'", "'\ufeffÉ'"), { ignoreCase: true })).toBe("1");
+  });
+});
+
+test("MySQL: a YEAR against a TINYINT, to which a union would clip it", async () => {
+  await mysql.run(`create table years (id int primary key, v year); insert into years values (1, 2020);
+    create table tiny (id int primary key, v tinyint); insert into tiny values (1, 127)`);
+  expect(marks(await compareEveryWay(mysql.table("years"), mysql.table("tiny")))).toEqual(["~1"]);
+});
+
+describe("a third source hides no difference between two others", () => {
+  const folder = useFolder();
+  const verdictOn = async (...sources: object[]) => (await diff({ sources, key: "id" } as never)).result;
+
+  test("two doubles beside a 32-bit float", async () => {
+    await duckdb.run(`create table single as select 1 id, 0.1::float v; create table printed as select 1 id, 0.1::double v;
+      create table widened as select id, v::double v from single`);
+    const [single, printed, widened] = ["single", "printed", "widened"].map(duckdb.table);
+    expect([await verdictOn(single, widened, printed), await verdictOn(single, widened, widened)]).toEqual([
+      "different",
+      "same",
+    ]);
+  });
+
+  test("a JSON string and a JSON number beside a cell", async () => {
+    const files = {
+      "a.jsonl": '{"id":1,"v":"1"}\n{"id":2,"v":"true"}',
+      "b.jsonl": '{"id":1,"v":1}\n{"id":2,"v":true}',
+      "c.csv": "id,v\n1,1\n2,true",
+    };
+    expect(
+      await verdictOn(...Object.entries(files).map(([name, content]) => ({ path: folder.write(name, content) }))),
+    ).toBe("different");
   });
 });

@@ -23,6 +23,8 @@ const SHARED = [
   "asText",
   "map",
   "mode",
+  "by",
+  "totals",
   "samples",
   "summary",
   "mask",
