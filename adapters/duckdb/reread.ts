@@ -53,6 +53,7 @@ class Rereader {
 
   async visit(node: Node): Promise<void> {
     const inner = operandsOf(node);
+    await this.#readBlanks(node, inner);
     if (node.class === "OPERATOR" && /NULL|NOT$/.test(node.type)) return;
     if (isComparison(node) && inner.every(({ function_name }) => function_name === "row")) {
       for (const place of operandsOf(at(inner, 0)).keys()) {
@@ -70,8 +71,28 @@ class Rereader {
     await this.#fit(node, operands);
   }
 
+  #columnOf(node: Node): Column | undefined {
+    const wanted = node.column_names?.at(-1)?.toLowerCase();
+    return this.source.columns.find((one) => one.name.toLowerCase() === wanted);
+  }
+
+  /** A blank cell is one value whether it is quoted or not, unless a source that declares text can tell them apart. */
+  async #readBlanks(node: Node, operands: readonly Node[]): Promise<void> {
+    const isAgainstEmpty =
+      isComparison(node) && operands.some(({ literal }) => literal?.kind === "STRING" && !literal.text);
+    for (const operand of operands) {
+      const column = this.#columnOf(operand);
+      if (!column?.type.blankIsNull || this.source.kindsOf(column).includes("text")) continue;
+      const cell = await this.syntax.print(operand);
+      const read = isAgainstEmpty
+        ? sql`coalesce(${cell}, '')`
+        : sql`case when cast(${cell} as varchar) <> '' then ${cell} end`;
+      this.syntax.replaced.set(operand, read);
+    }
+  }
+
   async #operands(nodes: readonly Node[], wantsJson = false): Promise<Operand[]> {
-    const { syntax, source } = this;
+    const { syntax } = this;
     const operands: Operand[] = [];
     for (const node of nodes) {
       const { kind = "", text: spelling = "" } = node.literal ?? {};
@@ -81,8 +102,7 @@ class Rereader {
         operands.push({ node, value, type: literalType });
         continue;
       }
-      const wanted = node.column_names?.at(-1)?.toLowerCase();
-      const column = source.columns.find((one) => one.name.toLowerCase() === wanted);
+      const column = this.#columnOf(node);
       // A column that mixes strings with other values holds them with their quotes.
       if (column?.type.inJsonFile && column.type.kind === "json" && !wantsJson) {
         const json = name(column.name);

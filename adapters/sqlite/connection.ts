@@ -67,8 +67,9 @@ function start(worker: Worker, request: Request): Running {
       if (reply.done) return;
     }
   }
-  const columns = () =>
-    described.map(({ name, type }) => ({ name, type: columnType(type ?? "", false), nullable: true }));
+  // A union is described by one of its parts.
+  const typeOf = (declared: string) => ({ ...columnType(declared, false), mayHoldNumbers: true });
+  const columns = () => described.map(({ name, type }) => ({ name, type: typeOf(type ?? ""), nullable: true }));
   return { batches: batches(), cancel: () => worker.stop(), columns };
 }
 

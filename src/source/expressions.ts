@@ -58,7 +58,10 @@ async function withExpressions(secrets: Secrets, side: Side, index: number, give
   const stored = (wanted: string) => matchName(wanted, side.table.columns, (column) => column.name)?.name ?? wanted;
   const latest = new Map(given.map((entry) => [stored(entry[0]), entry]));
   const expressions = new Map<string, Sql>();
-  for (const [column, [, code]] of latest) expressions.set(column, await typedSql(side, code));
+  // What an expression gives may be set against text, so it sees a quoted empty cell as it is.
+  const columns = side.table.columns.map((column) => ({ ...column, type: { ...column.type, blankIsNull: false } }));
+  const asWritten = { ...side, table: { ...side.table, columns } };
+  for (const [column, [, code]] of latest) expressions.set(column, await typedSql(asWritten, code));
   const how = [...latest.values()].map(([column, code]) => `--${index + 1}.expr ${column}=${secrets.hide(code)}`);
   return computing(side, expressions, how);
 }

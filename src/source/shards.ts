@@ -3,9 +3,9 @@ import { namesakesOf, sqlName, withSqlNames } from "../../adapters/column-names.
 import type { Table, Unseen } from "../../adapters/contract.js";
 import type { Dialect } from "../../adapters/dialect.js";
 import { at } from "../../adapters/errors.js";
-import type { Column, ColumnType } from "../../adapters/kinds.js";
+import { type Column, type ColumnType, isTextual } from "../../adapters/kinds.js";
 import { listNames } from "../../adapters/names.js";
-import { allOf, join, type Sql, sql } from "../../adapters/sql.js";
+import { allOf, join, type Sql, sql, text } from "../../adapters/sql.js";
 import type { RunOptions } from "../../conf/request.js";
 import { allFinished } from "../runtime/link.js";
 import { type Described, matching, type Pairing, pairColumns } from "./columns.js";
@@ -27,10 +27,18 @@ const isExactNumber = ({ kind }: ColumnType) => kind === "integer" || kind === "
 const nativesOf = (types: readonly ColumnType[]) => [...new Set(types.map(({ native }) => native))].join(" or ");
 const typesOf = ({ columns }: Pairing) => columns.flatMap((column) => column?.type ?? []);
 
+/** A JSON column of nothing but nulls has no say in the type, and enters as if its shard lacked it. */
+function withoutNulls(pairing: Pairing): Pairing {
+  const columns = pairing.columns.map((column) =>
+    column?.type.inJsonFile && column.type.kind === "untyped" ? undefined : column,
+  );
+  return columns.some(Boolean) ? { ...pairing, columns } : pairing;
+}
+
 /** Integers that differ only in width, all of which the widest holds. */
 function widest(types: readonly ColumnType[]): ColumnType | undefined {
-  const isPlain = ({ kind, bits, unsigned, spelled, irregular, bitString }: ColumnType) =>
-    kind === "integer" && bits && !unsigned && !spelled && !irregular && !bitString;
+  const isPlain = ({ kind, native, bits, unsigned, spelled, irregular, bitString }: ColumnType) =>
+    kind === "integer" && !native.startsWith("year") && bits && !unsigned && !spelled && !irregular && !bitString;
   return types.every(isPlain) ? types.toSorted((a, b) => (b.bits ?? 0) - (a.bits ?? 0))[0] : undefined;
 }
 
@@ -58,7 +66,19 @@ function united(dialect: Dialect, pairing: Pairing): United {
     : types.every(isExactNumber)
       ? { kind: "decimal", native, spelled: true }
       : { kind: types.some(({ kind }) => kind === "untyped") ? "untyped" : "text", native };
-  return { pairing, type, read: asText };
+  const marks = types.some(({ marksPoints }) => marksPoints) && isTextual(type) && { marksPoints: true };
+  return { pairing, type: { ...type, ...marks }, read: (value, own) => within(dialect, type, own, asText(value, own)) };
+}
+
+/** A shard's text, with what only its own type would have told. */
+function within(dialect: Dialect, union: ColumnType, own: ColumnType, value: Sql): Sql {
+  if (own.blankIsNull && !union.blankIsNull) return sql`nullif(${value}, '')`;
+  if (own.kind === "boolean" && union.kind !== "boolean") {
+    return sql`case ${value} when '1' then 'true' when '0' then 'false' else ${value} end`;
+  }
+  if (!own.zoned || union.zoned) return value;
+  const isPlain = sql`${value} like '____-__-__ %' and ${value} not like '%C' and ${value} not like '%+%'`;
+  return sql`case when ${isPlain} then ${dialect.concat([value, text("+00")], "")} else ${value} end`;
 }
 
 /** Engines limit the terms of one union, and the depth of a query. */
@@ -127,7 +147,7 @@ export function uniteShards(
 ): Table {
   const tables = shards.map(({ table }) => table);
   const pairings = pairColumns(shards, [], options.matchNames);
-  const parts = pairings.map((pairing) => united(dialect, pairing));
+  const parts = pairings.map((pairing) => united(dialect, withoutNulls(pairing)));
   const named = parts.map(({ pairing: { name, columns }, type }): Column => {
     const doubt = columns.find((column) => column?.doubt)?.doubt;
     return { name, type, nullable: columns.some((column) => column?.nullable ?? true), doubt };
@@ -152,7 +172,7 @@ export function uniteShards(
   const padding = tables.flatMap(({ emptyRows }, shard) => (emptyRows ? [{ ...emptyRows, shard }] : []));
 
   const ignored = new Set(options.ignoreColumns?.flatMap((wanted) => matching(wanted, pairings)));
-  const kept = parts.filter(({ pairing }) => !ignored.has(pairing));
+  const kept = parts.filter((_, place) => !ignored.has(at(pairings, place)));
   const inUnion = (shard: number) => (name: string) =>
     pairings.find(({ columns }) => columns[shard]?.name === name)?.name ?? name;
   const isSeekable = ({ pairing, type }: United) =>
@@ -186,7 +206,7 @@ export function uniteShards(
       ),
       ...lackingGaps(
         shards,
-        kept.map(({ pairing }) => pairing),
+        pairings.filter((pairing) => !ignored.has(pairing)),
         options,
       ),
     ],

@@ -91,15 +91,21 @@ const suffixOf = (offset: number) =>
 const timestampBefore = (dialect: Dialect, column: Column) => (reading: string) =>
   sql`${sqlName(column)} < ${dialect.literal(reading, column.type)}`;
 
+/** An ISO time with a space after its date. */
+export const withSpace = (value: Sql): Sql => sql`replace(replace(${value}, 'T', ' '), 't', ' ')`;
+
 // Readings have their digits in the same places, so every collation orders them alike.
-const textBefore = (value: Sql) => (reading: string) =>
-  sql`replace(${value}, 'T', ' ') < ${text(reading.replace(/:00$/, ""))}`;
+const textBefore = (value: Sql) => (reading: string) => sql`${withSpace(value)} < ${text(reading.replace(/:00$/, ""))}`;
 
 function isLocalText(value: Sql): Sql {
-  const lacks = ["%Z", "%z", "%UTC", "%+%", "%:__%-%", "0%", "9999%"].map(
-    (shape) => sql`${value} not like ${text(shape)}`,
-  );
-  return allOf([sql`${value} like '____-__-_____:__%'`, ...lacks]);
+  const lacks = ["%Z", "%z", "%UTC", "%+%", "%:__%-%"].map((shape) => sql`${value} not like ${text(shape)}`);
+  const isBefore = textBefore(value);
+  return allOf([
+    sql`${withSpace(value)} like '____-__-__ __:__%'`,
+    ...lacks,
+    sql`not ${isBefore(EARLIEST)}`,
+    isBefore(LATEST),
+  ]);
 }
 
 /** A column's text, in which a bare date has gained its midnight. */
@@ -114,7 +120,8 @@ export function inZone(dialect: Dialect, column: Column, zone: string, isNamed: 
   if (isNative(column.type)) {
     const isBefore = timestampBefore(dialect, column);
     const shifted = byPeriod(zone, isBefore, (offset) => dialect.addSeconds(stored, -offset));
-    return sql`case when ${isBefore(EARLIEST)} or not ${isBefore(LATEST)} then ${stored} else ${shifted} end`;
+    // Arithmetic on a date that does not exist, such as 2030-02-00, gives NULL.
+    return sql`case when ${isBefore(EARLIEST)} or not ${isBefore(LATEST)} then ${stored} else coalesce(${shifted}, ${stored}) end`;
   }
   const written = textOf(dialect, stored, column.type);
   const value = isNamed ? textWithTime(dialect, column) : written;
@@ -136,7 +143,7 @@ export function isMovedBy(dialect: Dialect, column: Column, zone: string): Sql {
 
 /** The same as `inZone`, for one value's text. */
 export function readingIn(zone: string, written: string): string {
-  const reading = (written.length === 10 ? `${written} 00:00:00` : written).replace("T", " ");
+  const reading = (written.length === 10 ? `${written} 00:00:00` : written).replace(/t/i, " ");
   const isLocal = /^\d{4}-\d\d-\d\d \d\d:[\d:.,]+$/.test(reading) && reading >= EARLIEST && reading < LATEST;
   const period = isLocal && periodsOf(zone).findLast(({ from }) => reading >= from.replace(/:00$/, ""));
   return period ? reading + suffixOf(period.offset) : written;

@@ -144,3 +144,15 @@ describe("SQLite files", () => {
     await expect(compare(text, text)).rejects.toMatchObject({ code: "BAD_FILE" });
   });
 });
+
+test("a second look finds a number in a union that is described as text", async () => {
+  const database = create(
+    "union.db",
+    "create table a (id text); create table b (id int); insert into a values ('x'); insert into b values (7)",
+  );
+  const sources = [
+    { database, query: "select * from b union all select * from a" },
+    { database, table: "a" },
+  ];
+  expect((await diff({ sources, key: "id", recheck: 0 })).rows).toMatchObject({ removed: 1, unchanged: 1 });
+});

@@ -4,6 +4,7 @@ import { type Column, isTextual } from "../../../adapters/kinds.js";
 import { allOf, anyOf, flag, type Sql, sql, text } from "../../../adapters/sql.js";
 import type { Side } from "../../source/side.js";
 import { textOf } from "../../source/side.js";
+import { withSpace } from "../../source/zone.js";
 import type { Plan } from "../plan/plan.js";
 
 /** In seconds. */
@@ -33,13 +34,13 @@ function relative(side: Side, column: Column, relation: "<" | ">=", moment: numb
   }
   const value = textOf(side.dialect, sqlName(column), type);
   const isLike = (shape: string) => sql`${value} like ${text(shape)}`;
+  const sortable = withSpace(value);
   const isUtcTime = allOf([
-    isLike("____-__-_____:__%"),
+    sql`${sortable} like '____-__-__ __:__%'`,
     anyOf(UTC_ENDINGS.map((ending) => isLike(`%${ending}`))),
     sql`not ${isLike("%:%-%")}`,
     anyOf([sql`not ${isLike("%+%")}`, ...["%+00", "%+0000", "%+00:00", "%+00:00:00"].map(isLike)]),
   ]);
-  const sortable = sql`replace(${value}, 'T', ' ')`;
   return anyOf([
     allOf([isLike("____-__-__"), holds(value, text(spelled.slice(0, 10)))]),
     allOf([isUtcTime, isLike("%:__:__%"), holds(sortable, text(spelled))]),

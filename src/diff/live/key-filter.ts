@@ -1,4 +1,5 @@
 import { at } from "../../../adapters/errors.js";
+import type { ColumnType } from "../../../adapters/kinds.js";
 import { anyOf, join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { canonicalSteps } from "../../model/values/codec.js";
@@ -14,6 +15,9 @@ const PORTABLE: Partial<Record<string, RegExp>> = {
   date: /^(19[7-9]\d|20[0-2]\d|203[0-7])-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])$/,
 };
 
+const isAsFetched = ({ spelled, padded, blankIsNull, marksPoints, mayHoldNumbers }: ColumnType) =>
+  !(spelled || padded || blankIsNull || marksPoints || mayHoldNumbers);
+
 /** Whether a list of these values finds, on every side, each row that the judge would take for one of them. */
 export function canList(column: PlannedColumn, values: readonly (string | null)[]): boolean {
   const { kind } = at(column.types, 0);
@@ -21,9 +25,7 @@ export function canList(column: PlannedColumn, values: readonly (string | null)[
   const portable = PORTABLE[kind];
   return (
     portable !== undefined &&
-    column.types.every(
-      (type, side) => type.kind === kind && !type.spelled && !type.padded && !type.blankIsNull && isPlain(side),
-    ) &&
+    column.types.every((type, side) => type.kind === kind && isAsFetched(type) && isPlain(side)) &&
     values.every((value) => value === null || portable.test(value))
   );
 }

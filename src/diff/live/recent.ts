@@ -1,4 +1,7 @@
+import { at } from "../../../adapters/errors.js";
+import { isTextual } from "../../../adapters/kinds.js";
 import { join, type Sql, sql } from "../../../adapters/sql.js";
+import { canonicalSteps } from "../../model/values/codec.js";
 import { withReaders } from "../../runtime/link.js";
 import type { Scratch } from "../../runtime/scratch.js";
 import { fetchRegion } from "../fetch.js";
@@ -19,7 +22,11 @@ export async function setAsideRecent(
   const { verdicts } = found.differences;
   if (!verdicts || differencesIn(found.tally) === 0 || !isRecent.some(Boolean)) return found;
   // A row that has just left a filter is as recent as any, provided that its key cannot be another row's.
-  const sides = plan.sides.map((side, index) => (plan.provenUnique[index] ? { ...side, filters: [] } : side));
+  const isExact = (side: number) =>
+    plan.key.every((column) => !isTextual(at(column.types, side)) || canonicalSteps(column, side).length === 0);
+  const sides = plan.sides.map((side, index) =>
+    plan.provenUnique[index] && isExact(index) ? { ...side, filters: [] } : side,
+  );
   const { plan: listed } = await narrowedTo({ ...plan, sides }, found.differences, verdicts);
   const keys = filtered({ ...listed, columns: plan.identity }, (side) => [isRecent[side] ?? sql`1 = 0`]);
   const links = sides.map(({ link }) => link);

@@ -53,7 +53,9 @@ function byHash(plan: Plan, share: number, seed: number): Sql[] | undefined {
   const fields = (side: number) =>
     plan.identity.flatMap((column): Field[] => {
       const alike = likeness(column, columnText(plan, column, side));
-      return alike ? [{ value: sql`nullif(${alike}, '')`, frame: "bare", nullable: true }] : [];
+      // To some collations, a text of invisible characters equals an empty one.
+      const isFilled = alike && sql`${at(plan.sides, side).dialect.byteLength(alike)} > 0`;
+      return isFilled ? [{ value: sql`case when ${isFilled} then ${alike} end`, frame: "bare", nullable: true }] : [];
     });
   if (fields(0).length === 0) return undefined;
   const salt: Field = { value: text(String(seed)), frame: "bare", nullable: false };
