@@ -41,6 +41,10 @@ export function capturesOf(pattern: string, table: string): string[] | undefined
 export const fits = (pattern: string, table: string): boolean =>
   capturesOf(pattern.replaceAll("%", "*"), table) !== undefined;
 
+/** Only a pattern with a dot is held against a name with its schema, or `p*s` would fit `prod.orders`. */
+export const fitsAny = (pattern: string, names: readonly string[], qualified: readonly string[] = []): boolean =>
+  [...names, ...(pattern.includes(".") ? qualified : [])].some((name) => fits(pattern, name));
+
 function asList(given: unknown): unknown[] {
   if (isTable(given)) return Object.entries(given).map(([name, value]) => `${name}=${value}`);
   return typeof given === "string" ? splitList(given) : [given ?? []].flat();
@@ -71,11 +75,15 @@ function withOwn(run: Settings, own: Settings): Settings {
 }
 
 /** The entries of `tables` that are for a table, which is given by each name that it goes by. Later ones win. */
-export function entriesFor({ tables = {} }: Settings, names: readonly string[]): Settings[] {
+export function entriesFor(
+  { tables = {} }: Settings,
+  names: readonly string[],
+  qualified: readonly string[] = [],
+): Settings[] {
   if (!isTable(tables) || !Object.values(tables).every(isTable)) {
     throw usage("tables must hold settings by table name or pattern.", 'For example: { "audit_*": { key: "id" } }.');
   }
-  const matching = Object.entries(tables).filter(([pattern]) => names.some((name) => fits(pattern, name)));
+  const matching = Object.entries(tables).filter(([pattern]) => fitsAny(pattern, names, qualified));
   return matching.map(([, own]) => own as Settings);
 }
 

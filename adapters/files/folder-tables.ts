@@ -16,14 +16,17 @@ export interface FileTable {
 
 /**
  * The tables in a folder or bucket: one for each data file and each subfolder. Nothing if the path is not a folder, or
- * is all or part of a lake table, or is a table in Hive partitions.
+ * is all or part of a lake table, or is a table in Hive partitions. `onPassed` is told of the other files.
  */
-export async function listFolderTables(path: string, host: Host): Promise<FileTable[] | undefined> {
+export async function listFolderTables(
+  path: string,
+  host: Host,
+  onPassed: (names: string[]) => void,
+): Promise<FileTable[] | undefined> {
   const folder = await locate(path, host);
   if (path === "-" || !folder.store.list || (await lakeIn(folder, host))) return undefined;
-  const found = (await listFiles(folder, host)).filter(
-    ({ relative }) => !isHidden(relative) || relative.includes("/_delta_log/"),
-  );
+  const all = await listFiles(folder, host);
+  const found = all.filter(({ relative }) => !isHidden(relative) || relative.includes("/_delta_log/"));
   if (found.length === 0 || found.some(({ relative }) => /^[^/]+=[^/]*\//.test(relative))) return undefined;
   if (await isInTable(folder, found, host)) return undefined;
   const names = new Map<string, string>();
@@ -34,6 +37,11 @@ export async function listFolderTables(path: string, host: Host): Promise<FileTa
       names.set(entry, entry.slice(0, entry.toLowerCase().lastIndexOf(extensionOf(entry))));
     }
   }
+  const mayBeTable = (name: string) =>
+    name.startsWith("_") ? formatOfPath(name) : !/^(\.|readme|licen[sc]e)/i.test(name);
+  onPassed(
+    all.map(({ relative }) => relative).filter((name) => !name.includes("/") && !names.has(name) && mayBeTable(name)),
+  );
   return groupBy([...names], ([, name]) => name).map((entries) => {
     const [entry, name] = at(entries, 0);
     if (entries.length === 1) return { name, path: `${path.replace(/\/$/, "")}/${entry}` };

@@ -27,6 +27,8 @@ export interface Piece extends Pick<StoredFile, "records" | "chunks"> {
   readonly rows: number;
   /** Rows of empty cells, which the shape's `where` leaves out. */
   readonly emptyRows?: number;
+  /** In lower case, the columns of a shared shape that only other files have. */
+  readonly lacks?: readonly string[];
   readonly titleLines?: number;
   readonly footerLines?: number;
   /** The key that a snapshot keeps. */

@@ -75,6 +75,13 @@ async function partsOf(fetched: readonly Fetched[], reading: Reading): Promise<P
   }
   return fetched.flatMap((each) => {
     const piece = pieces.get(each);
+    const hidden = [...each.file.partition.keys()].find((name) => piece?.lacks?.includes(name.toLowerCase()));
+    if (hidden) {
+      throw badFile(
+        `${each.local.label} has "${hidden}" only as a partition, while another file has it in its records.`,
+        "Compare the files with it and those without it apart.",
+      );
+    }
     return piece ? [{ ...piece, partition: each.file.partition }] : [];
   });
 }
@@ -86,7 +93,10 @@ function scanOf(alike: readonly Piece[]): Sql {
 
 /** A file's own column wins over a partition of the same name. */
 function selectionOf(alike: readonly Part[], from = scanOf(alike)): Selection {
-  const { fields } = at(alike, 0).shape;
+  const fields = at(alike, 0).shape.fields.map((field, place) => ({
+    ...field,
+    nullable: alike.some(({ shape }) => at(shape.fields, place).nullable),
+  }));
   const own = new Set(fields.map(({ name }) => name.toLowerCase()));
   const names = [...at(alike, 0).partition.keys()].filter((name) => !own.has(name.toLowerCase()));
   const partitions = names.map((name) => {

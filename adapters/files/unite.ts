@@ -20,15 +20,28 @@ const isExactNumber = ({ kind }: ColumnType) => kind === "integer" || kind === "
  * The type for a column whose files disagree on it. Each file then gives its own lossless text, since DuckDB's common
  * type may round: that of a bigint and a double is a double.
  */
-function commonType(types: readonly ColumnType[]): ColumnType {
-  const { kind, zoned } = at(types, 0);
-  const native = [...new Set(types.map((type) => type.native))].join(" or ");
-  if (types.every((type) => type.kind === kind)) return { kind, native, zoned, spelled: kind !== "text" };
-  return types.every(isExactNumber) ? { kind: "decimal", native, spelled: true } : { kind: "untyped", native };
+function commonType(all: readonly ColumnType[]): ColumnType {
+  const native = [...new Set(all.map((type) => type.native))].join(" or ");
+  // A JSON column of nothing but nulls has no say.
+  const told = all.filter(({ kind, inJsonFile }) => !(kind === "untyped" && inJsonFile));
+  const types = told.length > 0 ? told : all;
+  const { kind } = at(types, 0);
+  const zoned = types.every((type) => type.zoned);
+  const blanks = types.every((type) => type.blankIsNull) && { blankIsNull: true };
+  if (types.every((type) => type.kind === kind)) return { kind, native, zoned, spelled: kind !== "text", ...blanks };
+  if (types.every(isExactNumber)) return { kind: "decimal", native, spelled: true };
+  const has = (wanted: ColumnType["kind"]) => types.some((type) => type.kind === wanted);
+  if (types.every((type) => ["date", "timestamp"].includes(type.kind)))
+    return { kind: "timestamp", native, spelled: true };
+  // As cells, the texts 1.10 and 1.1 would be one number.
+  return { kind: has("text") && !has("untyped") ? "text" : "untyped", native };
 }
 
 function asText({ value, type }: Field, common: ColumnType): Sql {
+  if (type.blankIsNull && !common.blankIsNull) return sql`nullif(${value}, '')`;
   if (type.spelled) return value;
+  // The offset keeps a side's timezone from moving it.
+  if (type.zoned && !common.zoned && common.kind === "timestamp") return sql`cast(${value} as varchar)`;
   // Widening would give 0.1 more digits than it was written with.
   if (type.kind === "float" && type.bits === 32) return sql`cast(${value} as varchar)`;
   return type.kind === "boolean" && common.kind !== "boolean"

@@ -3,7 +3,7 @@ import type { Relation, Row, Table } from "../contract.js";
 import { indexesFrom, signatures, unreadableGap } from "../described.js";
 import { at, DiffError, hasCode } from "../errors.js";
 import type { Column, ColumnType } from "../kinds.js";
-import { findTable, matchName } from "../names.js";
+import { findTable, matchName, unknownTable } from "../names.js";
 import { join, name, type Sql, sql, text, userSql } from "../sql.js";
 import type { Ask as AskFor } from "../transactions.js";
 import { columnType } from "./dialect.js";
@@ -11,7 +11,7 @@ import { columnType } from "./dialect.js";
 type Ask = AskFor<FieldPacket>;
 
 const BINARY_CHARSET = 63;
-const [UNSIGNED, ENUM, SET] = [32, 256, 2048];
+const [UNSIGNED, ZEROFILL, ENUM, SET] = [32, 64, 256, 2048];
 
 const PLAIN_TYPES: Record<number, string> = {
   1: "tinyint",
@@ -34,12 +34,13 @@ const TIME_TYPES: Record<number, string> = { 7: "timestamp", 11: "time", 12: "da
 /** The declaration that the catalog would print for a column of a result. */
 function declaration({ columnType: code = 0, columnLength = 0, decimals, flags, characterSet }: FieldPacket): string {
   const has = (flag: number) => (Number(flags) & flag) !== 0;
-  if (PLAIN_TYPES[code]) return PLAIN_TYPES[code] + (has(UNSIGNED) && code < 10 ? " unsigned" : "");
+  const zeros = has(ZEROFILL) ? " zerofill" : "";
+  if (PLAIN_TYPES[code]) return PLAIN_TYPES[code] + (has(UNSIGNED) && code < 10 ? ` unsigned${zeros}` : "");
   if (TIME_TYPES[code]) return `${TIME_TYPES[code]}(${Math.min(decimals, 6)})`;
   if (code === 16) return `bit(${columnLength})`;
   if (code === 0 || code === 246) {
     const digits = columnLength - (decimals ? 1 : 0) - (has(UNSIGNED) ? 0 : 1);
-    return `decimal(${Math.min(65, Math.max(digits, decimals, 1))},${decimals})`;
+    return `decimal(${Math.min(65, Math.max(digits, decimals, 1))},${decimals})${zeros}`;
   }
   if (characterSet === BINARY_CHARSET) return `varbinary(${columnLength})`;
   const isChar = code === 254 && !has(ENUM) && !has(SET);
@@ -127,8 +128,10 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
     return { name: String(column), type, nullable: nullable === "YES" };
   };
   const own = readable.rows.filter((row) => !isGeneratedKey(row));
+  // These engines only pass a key on to tables that are kept elsewhere.
+  const isEnforced = Number(!/^(mrg_myisam|federated)$/i.test(found[4] ?? ""));
   const indexes = await ask(sql`
-    select index_name, index_name = 'PRIMARY', 1, column_name, non_unique = 0, index_type = 'BTREE'
+    select index_name, index_name = 'PRIMARY', ${isEnforced}, column_name, non_unique = 0, index_type = 'BTREE'
     from information_schema.statistics where ${ofTable} order by index_name, seq_in_index`);
   return {
     from,
@@ -145,6 +148,7 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
 }
 
 export async function listTables(ask: Ask, schema: readonly string[], label: string): Promise<string[][]> {
+  if (schema.length > 1) throw unknownTable(label, [...schema, "*"], "");
   const found = await schemaName(ask, label, schema.at(-1));
   return (await ask(tables(sql`table_schema = ${text(found)}`))).rows.map(pathOf);
 }

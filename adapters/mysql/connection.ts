@@ -37,8 +37,8 @@ const SET_UP = [
 
 const MAKE_WRITABLE = ["set session transaction read write", "begin"];
 
-// A result past max_allowed_packet, a cut GROUP_CONCAT, and text that does not convert.
-const LOSSY_WARNINGS = new Set(["1301", "1260", "1300", "1977", "3854"]);
+// A result past max_allowed_packet, a cut GROUP_CONCAT, a number that a cast clips, and text that does not convert.
+const LOSSY_WARNINGS = new Set(["1301", "1260", "1264", "1300", "1977", "3854"]);
 
 const classify = classifier({
   LOGIN_REFUSED: /^(1044|1045|1130|1698|1862|3118)$/,

@@ -59,7 +59,9 @@ function numbers(cell: string, hasDecimalComma: boolean): Respelling[] {
   const digits = written.replace(/[\u00A0\u202F]/g, " ").replaceAll("’", "'");
   const what = "numbers with a decimal comma or grouped digits";
   return MARKS.flatMap(({ decimal, thousands }) => {
-    const whole = thousands ? `[1-9]\\d{0,2}([${thousands}]\\d{2,3})*[${thousands}]\\d{3}` : "\\d+";
+    const whole = thousands
+      ? `([1-9]\\d{0,2}([${thousands}]\\d{3})*|[1-9]\\d?([${thousands}]\\d{2})+)[${thousands}]\\d{3}`
+      : "\\d+";
     if (!new RegExp(`^${whole}([${decimal}]\\d+)?$`).test(digits)) return [];
     const isOtherMark = (decimal === ",") !== hasDecimalComma;
     if (isOtherMark && !digits.includes(decimal) && thousands !== (hasDecimalComma ? "," : ".")) return [];

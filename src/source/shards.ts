@@ -61,6 +61,7 @@ function united(dialect: Dialect, pairing: Pairing): United {
         notation,
         bitString,
         zoned: types.every(({ zoned }) => zoned),
+        blankIsNull: types.every(({ blankIsNull }) => blankIsNull),
         ...(kind !== "text" && kind !== "untyped" && { spelled: true }),
       }
     : types.every(isExactNumber)

@@ -64,6 +64,19 @@ function headerGap({ side, others, namesKey, quote }: SideInContext): LineGap {
   return { detail, inconclusive: true };
 }
 
+/** Below one title, lines that were taken as headers may be rows that have their cells in another order. */
+function orderGap({ side, others, namesKey, quote }: SideInContext): LineGap {
+  if (!others.every((other) => isDeepStrictEqual(titleOf(other), titleOf(side)))) return undefined;
+  const isReordered = ({ cells }: GuessedHeader, other: GuessedHeader) =>
+    !isDeepStrictEqual(cells, other.cells) && isDeepStrictEqual(cells.toSorted(), other.cells.toSorted());
+  const doubted = headersOf(side)
+    .filter((header) => header.title.length > 0 && !namesKey(header))
+    .find((header) => others.some((other) => headersOf(other).every((own) => isReordered(header, own))));
+  if (!doubted) return undefined;
+  const detail = `The line taken as the header of ${side.name}${quote([doubted.cells])} is below a title, and in another order than another source's, so it may be a row. Say how many lines to skip with --skip-rows.`;
+  return { detail, inconclusive: true };
+}
+
 function paddingGap({ side }: SideInContext): LineGap {
   const rows = counted(paddingOf(side), "row");
   const detail = `${side.name} has ${rows} of empty cells that another source lacks, taken as padding and not compared.`;
@@ -92,7 +105,7 @@ export function withSkippedLines<Side extends Described>(
       // A skipped line may be a row, with no header to say which of its cells are masked.
       quote: options.mask.length > 0 ? () => "" : quote,
     };
-    const found = [titleGap, headerGap, paddingGap].flatMap((gapOf) => gapOf(context) ?? []);
+    const found = [titleGap, headerGap, orderGap, paddingGap].flatMap((gapOf) => gapOf(context) ?? []);
     const gaps = [...(side.table.gaps ?? []), ...found.map((gap): Unseen => ({ kind: "skipped_lines", ...gap }))];
     return { ...side, table: { ...side.table, gaps } };
   });

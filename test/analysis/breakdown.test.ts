@@ -143,6 +143,12 @@ test("a column that a pattern does not sum, and a date that is not read, are tol
   );
 });
 
+test("a named path's tolerance beats a pattern's", async () => {
+  const [left, right] = [1, 5].map((price) => jsonl([{ id: 1, v: { price, tax: price } }]));
+  const result = await compare(left, right, { key: "id", toleranceAbs: ["v.price=0.01", "v.%=10"] });
+  expect(result.changed_paths).toEqual({ "v.price": 1 });
+});
+
 test("a point under --decimal , is not summed as a decimal mark against a text column", async () => {
   await duckdb.run("create table texts as select 1 as id, '1.5' as n");
   const against = (cell: string, reading: object) =>

@@ -158,6 +158,30 @@ test("options may name the columns of empty JSON files, but a misspelled mask is
   await expect(diffMany({ ...options, mask: "amont" })).rejects.toThrow('None of the tables has a column "amont"');
 });
 
+test("a pattern fits no schema's name, and names no other database", async () => {
+  await postgresql.run(`create schema prod; create schema copy;
+    create table prod.orders as select 1 id, 1 price; create table copy.orders as select 1 id, 2 price`);
+  const sources = ["prod.*", "copy.*"].map(postgresql.table);
+  const run = await diffMany({
+    sources,
+    key: "id",
+    excludeTables: "p*s",
+    tables: { "prod*": { ignoreColumns: "price" } },
+  });
+  expect(verdicts(run)).toEqual({ orders: "different" });
+  await expect(diffMany({ sources: ["prod.*", "other.prod.*"].map(postgresql.table) })).rejects.toThrow(
+    'not of "other"',
+  );
+});
+
+test("files that are not taken as tables are named", async () => {
+  const sources = ["passed1", "passed2"].map((name) => tablesIn(name, { ok: 1, _audit: 1 }));
+  folder.write("passed1/orders.dat", "id\n1\n");
+  const notices: string[] = [];
+  await diffMany({ sources, onLog: (level, message) => level === "notice" && notices.push(message) });
+  expect(notices.join()).toMatch(/passed1: _audit.csv.* orders.dat/);
+});
+
 test("files are shards too, and their lines are all accounted for", async () => {
   folder.write("parts/t_1.csv", "id,v\n1,a\n2,b\nTotal\n");
   folder.write("parts/t_2.csv", "V,id\nc,3\nTotal\n");

@@ -50,7 +50,7 @@ class Tabulator {
     return line;
   }
 
-  async copy(file: LocalFile): Promise<Omit<Piece, "shape">> {
+  async copy(file: LocalFile): Promise<Omit<Piece, "shape"> & { held: ReadonlySet<JsonColumn> }> {
     const { options } = this.reading;
     const { encoding, skipRows = 0, records } = options;
     const splitter = new JsonSplitter(file.label, this.unwrapsArrays, options);
@@ -75,7 +75,11 @@ class Tabulator {
       ? `${file.label} is one object, so it is one row. To compare the records in it, use ${flag(options, "records", wrapped)}.`
       : undefined;
     if (header) this.reading.warn(header);
-    return { path, rows, titleLines: skipRows, footerLines: footer.lines, advice: { header } };
+    if (splitter.arrays > 1 && !records) {
+      this.reading.warn(`${file.label} holds several arrays, whose items were read as the rows of one table.`);
+    }
+    const held = new Set([...this.columns.values()].filter(({ lastRecord }) => lastRecord >= before));
+    return { path, rows, held, titleLines: skipRows, footerLines: footer.lines, advice: { header } };
   }
 }
 
@@ -107,7 +111,10 @@ const reader =
         ...column.read(cell(index + 1), reading.options),
       })),
     };
-    return copies.map((copy) => ({ ...copy, shape }));
+    return copies.map(({ held, ...copy }) => {
+      const absent = copy.rows > 0 ? columns.filter((column) => !held.has(column)) : [];
+      return { ...copy, shape, lacks: absent.map(({ name }) => name.toLowerCase()) };
+    });
   };
 
 export const readJson = reader(true);

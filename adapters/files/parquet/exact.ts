@@ -85,6 +85,14 @@ export async function exactCopies(files: readonly ParquetFile[], reading: Readin
       const type = { kind: "decimal", native, precision, scale, spelled: true } as const;
       return { ...field, type, decode: (bytes) => decimalText(bytes, field) };
     }
+    if (field.isFineUtcTime) {
+      changes.set(element, { logical_type: { type: "TIME", isAdjustedToUTC: false, unit: "NANOS" } });
+      return {
+        ...field,
+        type: { ...field.type, spelled: true },
+        decode: (time) => sql`cast(${time} as varchar) || '+00'`,
+      };
+    }
     if (!hasFineTimes || field.physical !== "INT96") return field;
     changes.set(element, INT96_AS_BYTES);
     const type = { kind: "timestamp", native: "INT96", scale: 9, spelled: true } as const;

@@ -35,7 +35,7 @@ export const readParquet: Reader = async (files, reading) => {
   for (const alike of bySchema(described.filter((file) => !pieces.has(file)))) {
     const mayLoseDigits = at(alike, 0)
       .fields.flatMap(leavesOf)
-      .some((leaf) => leaf.physical === "INT96" || isWideDecimal(leaf));
+      .some((leaf) => leaf.physical === "INT96" || leaf.isFineUtcTime || isWideDecimal(leaf));
     const exact = mayLoseDigits ? await (await import("./exact.js")).exactCopies(alike, reading) : alike;
     const shape = await shapeOf(at(exact, 0), reading);
     for (const [index, { path, rows, chunks }] of exact.entries())

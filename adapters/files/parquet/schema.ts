@@ -16,6 +16,8 @@ export interface ParquetField extends Column {
   readonly physical: string | null;
   readonly precision: number;
   readonly scale: number;
+  /** A time of day in nanoseconds and in UTC, which DuckDB cuts to microseconds. */
+  readonly isFineUtcTime: boolean;
   /** One for each of `type.parts.fields`. */
   readonly children: readonly ParquetField[];
   /** Turns the value into text, where DuckDB reads it as bytes or as a bare count. */
@@ -52,7 +54,7 @@ function treeOf(rows: readonly Row[]): Element {
   let next = 0;
   function take(): Element {
     const element = next++;
-    const [, name, physical = null, repetition, count, scale, precision, id] = at(rows, element);
+    const [, name, physical = null, repetition, count, scale, precision, id, , logical] = at(rows, element);
     return {
       name: name ?? "",
       id: id === null ? undefined : Number(id),
@@ -60,6 +62,7 @@ function treeOf(rows: readonly Row[]): Element {
       physical,
       precision: Number(precision),
       scale: Number(scale),
+      isFineUtcTime: /^TimeType\(isAdjustedToUTC=1.*NanoSeconds/.test(logical ?? ""),
       nullable: repetition !== "REQUIRED",
       repeated: repetition === "REPEATED",
       children: Array.from({ length: Number(count) }, take),

@@ -24,7 +24,7 @@ const DATE_WORDS: Record<string, string> = {
 function strptimeFormat(format: string): string {
   if (format.includes("%")) return format;
   return format
-    .replace(/(h:?)mm/gi, "$1mi")
+    .replace(/(h[^a-z]?)mm?(?![mio])/gi, "$1mi")
     .replace(/yyyy|yy|mon|mi|m{1,4}|dd?|hh?|ss/gi, (word) => DATE_WORDS[word.toLowerCase()] ?? word);
 }
 
@@ -38,12 +38,12 @@ export async function checkSpellings({ options, channel, signal }: Reading): Pro
   for (const format of options.dateFormat ?? []) {
     const pattern = strptimeFormat(format);
     const tried = channel.rows(sql`select try_strptime('', ${text(pattern)})`, signal);
-    // A format with no day or year would make different dates alike, or invent one.
-    if ((await tried.catch(() => signal.throwIfAborted())) && /%-?[dj]/.test(pattern) && /%[Yy]/.test(pattern))
-      continue;
+    // A format with no day or year, or with a field twice, would make different dates alike, or invent one.
+    const isWhole = /%-?[dj]/.test(pattern) && /%[Yy]/.test(pattern) && !/%-?([a-z]).*%-?\1/.test(pattern);
+    if ((await tried.catch(() => signal.throwIfAborted())) && isWhole) continue;
     throw new DiffError("USAGE", {
       problem: `--date-format cannot be "${format}".`,
-      remedy: 'Give a day, a month and a year, as in DD/MM/YYYY or "%d/%m/%Y %H:%M:%S".',
+      remedy: 'Give a day, a month and a year, once each, as in DD/MM/YYYY or "%d/%m/%Y %H:%M:%S".',
     });
   }
 }
@@ -53,7 +53,9 @@ export const decimalMark = ({ decimal, thousands }: FileOptions): string => deci
 function grouping({ thousands = "" }: FileOptions) {
   // Spreadsheets group with no-break spaces and curly apostrophes, which nobody can type on a command line.
   const group = { " ": "[ \u00A0\u202F]", "'": "['\u2019]" }[thousands] ?? escapeRegExp(thousands);
-  return { group, whole: thousands ? `(\\d+|[1-9]\\d{0,2}(${group}\\d{2,3})*${group}\\d{3})` : "\\d+" };
+  // In threes, or as in India. Any other mix may be an IP address.
+  const leading = `[1-9]\\d{0,2}(${group}\\d{3})*|[1-9]\\d?(${group}\\d{2})+`;
+  return { group, whole: thousands ? `(\\d+|(${leading})${group}\\d{3})` : "\\d+" };
 }
 
 /** A number N with one of the user's units U, or with an accountant's minus. */

@@ -7,9 +7,16 @@ const LAST_SERIAL = 2_958_466;
 const COLUMN_LIMIT = 16_384;
 const ROW_LIMIT = 2 ** 24;
 
-/** Excel writes 17 digits, so that 1.1 is stored as 1.1000000000000001. Longer whole numbers are another writer's. */
+/** Whether a decimal has more digits than a double prints, and other ones. */
+function outdoesDouble(stored: string): boolean {
+  const digitsOf = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+  const digits = digitsOf(stored);
+  return digits.length > 17 && digits !== digitsOf(Number(stored).toPrecision(Math.min(digits.length, 100)));
+}
+
+/** Excel writes 17 digits, so that 1.1 is stored as 1.1000000000000001. Longer numbers are another writer's. */
 function numberText(stored: string): string {
-  if (/^-?\d+$/.test(stored) || !Number.isFinite(Number(stored))) return stored;
+  if (/^-?\d+$/.test(stored) || outdoesDouble(stored) || !Number.isFinite(Number(stored))) return stored;
   const [, sign = "", first = "", rest = "", exponent] = /^(-?)(\d)\.?(\d*)e(.+)$/.exec(String(Number(stored))) ?? [];
   if (exponent === undefined) return String(Number(stored));
   const places = Number(exponent);

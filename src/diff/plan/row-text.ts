@@ -97,15 +97,15 @@ export function fieldsHash(plan: Plan, side: number): Sql | undefined {
 /** The text of some of a side's columns, in a query of its table. */
 export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side: number): Sql {
   const { frames, perGroup } = layout(plan, columns);
-  const { dialect } = at(plan.sides, side);
+  const { dialect, table } = at(plan.sides, side);
   const fields = columns.map((column, index): Field => {
     const { nullable, type } = at(column.columns, side);
     const source = columnName(column, side);
     const own = textOf(dialect, source, type);
     const value = spell(dialect, source, column, side, own);
     const loose = value === own ? looseValue(dialect, source, type) : undefined;
-    // Only a bare value is sure to have a text, whatever the catalog says.
-    return { value, loose, frame: at(frames, index), nullable: nullable || !isBare(type) };
+    // Only a bare value is sure to have a text, whatever the catalog says, and no engine holds a file to its word.
+    return { value, loose, frame: at(frames, index), nullable: nullable || !isBare(type) || table.file !== undefined };
   });
   return rowText(dialect, fields, perGroup);
 }

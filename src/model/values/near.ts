@@ -83,15 +83,21 @@ export function isTolerated({
 }: Comparison): ((found: Mismatch) => boolean) | undefined {
   const tolerances = paths.flatMap(({ pattern, absolute, relative }) => {
     const isNear = wholeNearness({ rule: "cells", types, loosening: { ...STRICT, absolute, relative } }, 0, 0);
-    return isNear ? [{ pattern, isNear }] : [];
+    const isNamed = !pattern.some((step) => typeof step === "string" && step.includes("%"));
+    return isNear ? [{ pattern, isNear, isNamed, isAbsolute: absolute !== undefined }] : [];
   });
+  // As with columns, a name beats a pattern. Then the deeper path wins, and then the later.
+  tolerances.sort((a, b) => Number(a.isNamed) - Number(b.isNamed) || a.pattern.length - b.pattern.length);
   // A number in a string, as JSON often has for money, is near only another in a string.
   const bare = (value: string) => value.replace(/^"(.*)"$/, "$1");
   const agree = (a: string | undefined, b: string | undefined, isNear: Nearness) =>
     a !== undefined && b !== undefined && a.startsWith('"') === b.startsWith('"') && isNear(bare(a), bare(b));
   if (tolerances.length === 0) return undefined;
   return ({ path, values }) => {
-    const own = tolerances.filter(({ pattern }) => isAtOrBelow(path, pattern));
+    const own = [true, false].flatMap(
+      (kind) =>
+        tolerances.findLast(({ pattern, isAbsolute }) => isAbsolute === kind && isAtOrBelow(path, pattern)) ?? [],
+    );
     return values.every((a) => values.every((b) => a === b || own.some(({ isNear }) => agree(a, b, isNear))));
   };
 }

@@ -25,7 +25,14 @@ async function filesOf(runtime: Runtime, path: string, takesOne: boolean): Promi
   const { listFolderTables } = await import("../../../adapters/files/folder-tables.js");
   const [, folder = path, pattern = "*"] =
     /^(?:(.*)[/\\])?([^/\\]*\*[^/\\]*)$/s.exec(path)?.map((part) => part ?? ".") ?? [];
-  const tables = await listFolderTables(folder, { context: runtime, signal: runtime.signal });
+  const tables = await listFolderTables(folder, { context: runtime, signal: runtime.signal }, (passed) => {
+    const names = passed.filter((name) => fits(pattern, name));
+    if (names.length > 0)
+      runtime.log(
+        "notice",
+        `Not taken as tables, by their names, in ${basename(folder.replace(/\?.*/s, ""))}: ${listNames(names)}.`,
+      );
+  });
   if (!tables && takesOne) {
     const name = basename(path).replace(/(?<=.)[.?].*/s, "");
     return [{ name, names: [name], location: { path }, isWanted: true }];
@@ -75,6 +82,13 @@ async function tablesOf(runtime: Runtime, source: Source, options: RunOptions): 
   }
   const link = await runtime.link(source.database, source.options.threads);
   const paths = await link.call((session, signal) => session.listTables(schema, signal, (name) => fits(pattern, name)));
+  const [database, listed] = [schema.at(-2), paths[0]?.at(-3)];
+  if (database && listed && database.toLowerCase() !== listed.toLowerCase()) {
+    throw usage(
+      `${link.connection.label} lists the tables of "${listed}", not of "${database}".`,
+      "Name that database in the source's URI.",
+    );
+  }
   const views = options.tablesOnly ? await viewsAmong(link, paths) : undefined;
   return paths.map((path) => {
     const name = at(path, -1);

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { at, hasCode } from "../../../adapters/errors.js";
 import { listNames, matchName } from "../../../adapters/names.js";
 import { parseRequest, type RunOptions, type Settings, splitPath, usage } from "../../../conf/request.js";
-import { entriesFor, fits, tableRequest } from "../../../conf/tables.js";
+import { entriesFor, fitsAny, tableRequest } from "../../../conf/tables.js";
 import type { Uncompared } from "../../model/result.js";
 import { decideUncompared } from "../../model/verdict.js";
 import type { Runtime } from "../../runtime/runtime.js";
@@ -26,8 +26,8 @@ function renameOf(entries: readonly Settings[], side: number): Settings | undefi
 
 /** The groups of the tables that the run includes. A table whose only partners are excluded is excluded with them. */
 function includedGroups(lists: Lists, options: RunOptions) {
-  const isExcluded = ({ names }: Listed) =>
-    options.excludeTables.some((pattern) => names.some((name) => fits(pattern, name)));
+  const isExcluded = ({ name, names }: Listed) =>
+    options.excludeTables.some((pattern) => fitsAny(pattern, [name], names));
   const among = (isIn: (table: Listed) => boolean) =>
     groupTables(
       lists.map((list) => list.filter((table) => table.isWanted && !table.isView && isIn(table))),
@@ -91,7 +91,11 @@ export async function pairTables(runtime: Runtime, settings: Settings): Promise<
   const names = ofFirst.map((group) => nameOf(group, at(lists, 0)));
   const jobs = ofFirst.map(({ sides, error }, index): Job => {
     const name = at(names, index);
-    const entries = entriesFor(settings, [name, ...at(sides, 0).flatMap((table) => table.names)]);
+    const entries = entriesFor(
+      settings,
+      [name, ...at(sides, 0).map((table) => table.name)],
+      at(sides, 0).flatMap((table) => table.names),
+    );
     try {
       const locations = sides.map((paired, side) => locate(paired, renameOf(entries, side), side));
       if (error && locations.some((found) => found.length > 1)) throw error;
@@ -117,7 +121,15 @@ export async function pairTables(runtime: Runtime, settings: Settings): Promise<
   // A table of the first source may have that name, and another partner.
   const fresh = new Set(namesOf(others).map((name) => (names.includes(name) ? `${name} (new)` : name)));
   for (const pattern of Object.keys(settings.tables ?? {})) {
-    if ([...names, ...at(lists, 0).flatMap((table) => table.names)].some((name) => fits(pattern, name))) continue;
+    const firsts = at(lists, 0);
+    if (
+      fitsAny(
+        pattern,
+        [...names, ...firsts.map(({ name }) => name)],
+        firsts.flatMap((table) => table.names),
+      )
+    )
+      continue;
     runtime.log(
       "notice",
       `The settings for the tables "${pattern}" were not used: no table of the first source matches.`,

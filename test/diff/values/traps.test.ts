@@ -234,3 +234,33 @@ describe("a third source hides no difference between two others", () => {
     ).toBe("different");
   });
 });
+
+describe("MySQL queries", () => {
+  const query = (code: string) => ({ database: mysql.uri, query: code });
+
+  test("a product that a cast would clip is never the same as another", async () => {
+    await mysql.run("create table factors (id int, a decimal(38, 18)); insert into factors values (1, 1e18)");
+    const [left, right] = [2, 3].map((times) => query(`select id, a * a * ${times} as v from factors`));
+    const outcome = await compare(left, right, { key: "id" }).then(
+      ({ result }) => result,
+      ({ code }) => code,
+    );
+    expect(["different", "VALUE_TOO_LARGE"]).toContain(outcome);
+  });
+
+  test("ZEROFILL is no part of a number", async () => {
+    await mysql.run(
+      "create table filled (id int(5) zerofill, v decimal(6, 1) zerofill); insert into filled values (1, 2.5)",
+    );
+    const result = await compare(query("select * from filled"), query("select 1 id, 2.5 v"), { key: "id" });
+    expect(result.rows.unchanged).toBe(1);
+  });
+});
+
+test("MySQL: a MERGE table's primary key may repeat", async () => {
+  const columns = "(id int not null, v int, primary key (id))";
+  await mysql.run(`create table m1 ${columns} engine=myisam; create table m2 like m1; insert into m1 values (1, 1), (2, 1), (3, 1);
+    insert into m2 values (1, 1); create table merged ${columns} engine=merge union=(m1, m2); create table flat select * from merged`);
+  const { sources } = await compare(mysql.table("merged"), mysql.table("flat"), { ...BISECT, key: "id" });
+  expect(sources.map((source) => source.duplicate_keys)).toEqual([1, 1]);
+});
