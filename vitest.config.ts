@@ -12,11 +12,12 @@ export const limits = {
   teardownTimeout: 60_000,
 };
 
-/** These register adapters, load vendors' SDKs or set variables, so each file needs a process of its own. */
+/** These register adapters, mock a module, load vendors' SDKs or set variables, so each file needs a process of its own. */
 const ISOLATED = [
   "test/adapters/*.test.ts",
   "test/adapters/warehouses/*.test.ts",
   "test/diff/self-check.test.ts",
+  "test/diff/replication/busy-rows.test.ts",
   "test/runtime/faults/own-servers.test.ts",
 ];
 /** Too slow for CI's time limit. */

@@ -21,7 +21,7 @@ export interface FileTable {
 export async function listFolderTables(
   path: string,
   host: Host,
-  onPassed: (names: string[]) => void,
+  onPassed?: (names: string[]) => void,
 ): Promise<FileTable[] | undefined> {
   const folder = await locate(path, host);
   if (path === "-" || !folder.store.list || (await lakeIn(folder, host))) return undefined;
@@ -39,7 +39,7 @@ export async function listFolderTables(
   }
   const mayBeTable = (name: string) =>
     name.startsWith("_") ? formatOfPath(name) : !/^(\.|readme|licen[sc]e)/i.test(name);
-  onPassed(
+  onPassed?.(
     all.map(({ relative }) => relative).filter((name) => !name.includes("/") && !names.has(name) && mayBeTable(name)),
   );
   return groupBy([...names], ([, name]) => name).map((entries) => {
