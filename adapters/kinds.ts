@@ -68,6 +68,13 @@ export interface ColumnType {
   readonly inJsonFile?: boolean;
 }
 
+/** A JSON column of nothing but nulls, which says nothing of its type. */
+export const isAllNull = ({ kind, inJsonFile }: ColumnType): boolean => kind === "untyped" && Boolean(inJsonFile);
+
+/** A pattern for digits that a mark groups in threes, or as in India. Any other mix may be an IP address. */
+export const groupedDigits = (mark: string): string =>
+  `([1-9]\\d{0,2}(${mark}\\d{3})*|[1-9]\\d?(${mark}\\d{2})+)${mark}\\d{3}`;
+
 /** What would be a number if a point were the decimal mark, after any apostrophes. */
 export const POINTED_NUMBER = "'*[\\s\\p{Z}]*[-+]?(\\d+\\.\\d*|\\.\\d+)([eE][-+]?\\d+)?[\\s\\p{Z}]*";
 

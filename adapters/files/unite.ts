@@ -1,7 +1,7 @@
 import { namesakesOf, sqlName, withSqlNames } from "../column-names.js";
 import { duckdb } from "../duckdb/dialect.js";
 import { at } from "../errors.js";
-import type { Column, ColumnType } from "../kinds.js";
+import { type Column, type ColumnType, isAllNull } from "../kinds.js";
 import { join, type Sql, sql } from "../sql.js";
 import { type Field, groupBy } from "./piece.js";
 
@@ -22,8 +22,7 @@ const isExactNumber = ({ kind }: ColumnType) => kind === "integer" || kind === "
  */
 function commonType(all: readonly ColumnType[]): ColumnType {
   const native = [...new Set(all.map((type) => type.native))].join(" or ");
-  // A JSON column of nothing but nulls has no say.
-  const told = all.filter(({ kind, inJsonFile }) => !(kind === "untyped" && inJsonFile));
+  const told = all.filter((type) => !isAllNull(type));
   const types = told.length > 0 ? told : all;
   const { kind } = at(types, 0);
   const zoned = types.every((type) => type.zoned);

@@ -1,3 +1,4 @@
+import { groupedDigits } from "../../adapters/kinds.js";
 import { type Decimal, formatDecimal, parseDecimal } from "../model/values/decimal.js";
 import { formatInstant, parseInstant, withoutMidnight } from "../model/values/time.js";
 
@@ -59,9 +60,7 @@ function numbers(cell: string, hasDecimalComma: boolean): Respelling[] {
   const digits = written.replace(/[\u00A0\u202F]/g, " ").replaceAll("’", "'");
   const what = "numbers with a decimal comma or grouped digits";
   return MARKS.flatMap(({ decimal, thousands }) => {
-    const whole = thousands
-      ? `([1-9]\\d{0,2}([${thousands}]\\d{3})*|[1-9]\\d?([${thousands}]\\d{2})+)[${thousands}]\\d{3}`
-      : "\\d+";
+    const whole = thousands ? groupedDigits(`[${thousands}]`) : "\\d+";
     if (!new RegExp(`^${whole}([${decimal}]\\d+)?$`).test(digits)) return [];
     const isOtherMark = (decimal === ",") !== hasDecimalComma;
     if (isOtherMark && !digits.includes(decimal) && thousands !== (hasDecimalComma ? "," : ".")) return [];

@@ -3,7 +3,7 @@ import { namesakesOf, sqlName, withSqlNames } from "../../adapters/column-names.
 import type { Table, Unseen } from "../../adapters/contract.js";
 import type { Dialect } from "../../adapters/dialect.js";
 import { at } from "../../adapters/errors.js";
-import { type Column, type ColumnType, isTextual } from "../../adapters/kinds.js";
+import { type Column, type ColumnType, isAllNull, isTextual } from "../../adapters/kinds.js";
 import { listNames } from "../../adapters/names.js";
 import { allOf, join, type Sql, sql, text } from "../../adapters/sql.js";
 import type { RunOptions } from "../../conf/request.js";
@@ -29,9 +29,7 @@ const typesOf = ({ columns }: Pairing) => columns.flatMap((column) => column?.ty
 
 /** A JSON column of nothing but nulls has no say in the type, and enters as if its shard lacked it. */
 function withoutNulls(pairing: Pairing): Pairing {
-  const columns = pairing.columns.map((column) =>
-    column?.type.inJsonFile && column.type.kind === "untyped" ? undefined : column,
-  );
+  const columns = pairing.columns.map((column) => (column && isAllNull(column.type) ? undefined : column));
   return columns.some(Boolean) ? { ...pairing, columns } : pairing;
 }
 

@@ -1,5 +1,5 @@
 import { DiffError } from "../../errors.js";
-import { type ColumnType, POINTED_NUMBER } from "../../kinds.js";
+import { type ColumnType, groupedDigits, POINTED_NUMBER } from "../../kinds.js";
 import { join, type Sql, sql, text } from "../../sql.js";
 import type { FileOptions, Reading } from "../reading.js";
 import { escapeRegExp } from "./records.js";
@@ -53,9 +53,7 @@ export const decimalMark = ({ decimal, thousands }: FileOptions): string => deci
 function grouping({ thousands = "" }: FileOptions) {
   // Spreadsheets group with no-break spaces and curly apostrophes, which nobody can type on a command line.
   const group = { " ": "[ \u00A0\u202F]", "'": "['\u2019]" }[thousands] ?? escapeRegExp(thousands);
-  // In threes, or as in India. Any other mix may be an IP address.
-  const leading = `[1-9]\\d{0,2}(${group}\\d{3})*|[1-9]\\d?(${group}\\d{2})+`;
-  return { group, whole: thousands ? `(\\d+|(${leading})${group}\\d{3})` : "\\d+" };
+  return { group, whole: thousands ? `(\\d+|${groupedDigits(group)})` : "\\d+" };
 }
 
 /** A number N with one of the user's units U, or with an accountant's minus. */

@@ -183,13 +183,7 @@ class HashDiff implements Strategy {
     const found = this.reuse
       ? [
           await this.reuse.bisect({
-            ...{
-              space: this.space,
-              slice: bounded,
-              readers,
-              queries,
-              tuning: usual,
-            },
+            ...{ space: this.space, slice: bounded, readers, queries, tuning: usual },
             methodFor: (grid) => this.#methodInUse(slice, grid),
             compare: (answers) => this.#compare(answers),
           }),

@@ -35,12 +35,7 @@ export async function openRequest(runtime: Runtime, request: Request, isForPlan 
   const mayCancel = isForPlan && comparesRows(options.mode) && leavesChoice(options) && !isComputed;
   const readsSomeColumns =
     isForPlan && options.columns.length + options.ignoreColumns.length > 0 && !isComputed && !options.fuzzyMap;
-  const opened = await openSides(runtime, sources, {
-    ...options,
-    describeOnly,
-    mayCancel,
-    readsSomeColumns,
-  });
+  const opened = await openSides(runtime, sources, { ...options, describeOnly, mayCancel, readsSomeColumns });
   const sides = isComputed
     ? await (await import("../../source/expressions.js")).transformSides(runtime.secrets, opened, request)
     : opened;
