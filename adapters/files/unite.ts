@@ -37,7 +37,6 @@ function commonType(all: readonly ColumnType[]): ColumnType {
 }
 
 function asText({ value, type }: Field, common: ColumnType): Sql {
-  if (type.blankIsNull && !common.blankIsNull) return sql`nullif(${value}, '')`;
   if (type.spelled) return value;
   // The offset keeps a side's timezone from moving it.
   if (type.zoned && !common.zoned && common.kind === "timestamp") return sql`cast(${value} as varchar)`;

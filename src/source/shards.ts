@@ -71,7 +71,6 @@ function united(dialect: Dialect, pairing: Pairing): United {
 
 /** A shard's text, with what only its own type would have told. */
 function within(dialect: Dialect, union: ColumnType, own: ColumnType, value: Sql): Sql {
-  if (own.blankIsNull && !union.blankIsNull) return sql`nullif(${value}, '')`;
   if (own.kind === "boolean" && union.kind !== "boolean") {
     return sql`case ${value} when '1' then 'true' when '0' then 'false' else ${value} end`;
   }

@@ -84,6 +84,14 @@ describe("shards of unlike types", () => {
     );
   });
 
+  test("a quoted empty cell beside a JSON file is not taken for a text's NULL, in shards or in a glob", async () => {
+    file("blank/t_1.csv", "id,v", '1,""');
+    file("blank/t_2.jsonl", '{"id":2,"v":"x"}');
+    const whole = file("texts/t.jsonl", '{"id":1,"v":null}', '{"id":2,"v":"x"}');
+    expect(await changed([{ path: folder.path("blank") }, whole])).toEqual(["~1"]);
+    expect(marks(await compare({ path: folder.path("blank/*") }, whole, { key: "id" }))).toEqual(["~1"]);
+  });
+
   test("one of nulls alone changes no rule", async () => {
     file("nulls/t_1.jsonl", '{"id":1,"version":"1.10","ok":true}', '{"id":3,"version":"1","ok":true}');
     file("nulls/t_2.jsonl", '{"id":2,"version":null,"ok":null}');
