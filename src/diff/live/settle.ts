@@ -5,7 +5,7 @@ import type { Gap } from "../../model/ledger.js";
 import { counted } from "../../model/words.js";
 import { outOfTurn } from "../../runtime/turns.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import { packed } from "../judge/cells.js";
+import { rowId } from "../judge/cells.js";
 import { type Judgement, withDifferences, withPending } from "../judge/judgement.js";
 import { differencesIn, type Tally } from "../judge/tally.js";
 import { cellOn, cellsOn, isOn } from "../judge/verdicts.js";
@@ -37,10 +37,11 @@ const withGaps = (found: Judgement, gaps: readonly Gap[]): Judgement => ({
 const among = (ids: readonly string[]) => sql`hex(id) in (select unnest([${join(ids.map(text))}]::varchar[]))`;
 
 /** The ids that prove nothing yet: whatever differed in all these tables of verdicts, the source also changed. */
-function movingIn(looks: readonly Sql[]): Sql {
+function movingIn({ columns }: Plan, { differences }: Judgement, looks: readonly Sql[]): Sql {
   const every = looks.map((verdicts, look) => sql`select ${look} as look, * from ${verdicts}`);
   const all = sql`(${join(every, sql` union all `)})`;
-  const source = packed([cellsOn(0)]);
+  // By value: of equal rows that are spelled differently, each look may leave another one over.
+  const source = rowId(differences.scratch, columns, 0, cellsOn(0));
   return sql`select id from (select id, list(${source} order by ${source}) filter (where ${isOn(0)}) as held,
         count(*) = 1 and any_value(kind) = 'removed' as is_lost from ${all} group by id, look)
       group by id having count(distinct coalesce(held, [])) > 1 and not bool_and(is_lost)
@@ -54,14 +55,15 @@ const isSmall = ({ sides }: Plan, tally: Tally) =>
   SMALL_TABLE_ROWS;
 
 /** The differing keys that can be followed, those that moved first, and the plan for them. */
-async function suspectsOf(plan: Plan, { differences, tally }: Judgement, looks: readonly Sql[]) {
+async function suspectsOf(plan: Plan, found: Judgement, looks: readonly Sql[]) {
+  const { differences, tally } = found;
   const { scratch } = differences;
   if (plan.sides.every(isReadOnly) || plan.sides.some(({ link }) => link.connection.billsByScan)) return undefined;
   const lone = (verdicts: Sql) => sql`(select * from ${verdicts} qualify count(*) over (partition by id) = 1)`;
   const last = sql`to_json([${join(plan.sides.map((_, side) => sql`b.${cellsOn(side)}`))}])`;
   const rows = await scratch.run(sql`select hex(id), to_json(a.${cellsOn(0)}), ${last}
     from ${lone(at(looks, 0))} a join ${lone(at(looks, -1))} b using (id)
-    left join (select id, true as is_moving from (${movingIn(looks)})) using (id)
+    left join (select id, true as is_moving from (${movingIn(plan, found, looks)})) using (id)
     window turn as (order by is_moving nulls last, id)
     qualify row_number() over turn <= ${MOST_FOLLOWED} and sum(strlen(${last})) over turn <= ${MOST_FOLLOWED_BYTES}`);
   if (rows.length === 0) return undefined;
@@ -131,7 +133,7 @@ async function settle(
     // A look may read the replica a moment after the source. Only the next one shows that the source stood still.
     if (waiting.isExact && looks.length < 3 && chosen?.suspects.length !== differencesIn(found.tally)) continue;
     const followed = chosen && (await outOfTurn(() => follow(chosen.listed, chosen.suspects, waiting)));
-    return withFollowed(found, movingIn(looks), followed);
+    return withFollowed(found, movingIn(plan, found, looks), followed);
   }
 }
 
