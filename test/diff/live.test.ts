@@ -122,6 +122,18 @@ test("--recheck clears what caught up, sets aside what moved on, and keeps what 
   expect(result).toMatchObject({ keys: ["changed 3", "changed 4"], pending: 1, unchanged: 1997 });
 });
 
+test("equal rows that change places between two looks have not moved", async () => {
+  const rows = (first: string, second: string) => `values (1, '${first}'), (1, '${second}'), (1, '7')`;
+  await postgresql.run(`create table spellings (id int, v text); insert into spellings ${rows("2e1", "20")}`);
+  await mysql.run("create table spellings (id int, v int); insert into spellings values (1, 20)");
+  const onLog = (_: string, message: string) => {
+    if (message.startsWith("Looking again"))
+      runNow(postgresql, `truncate spellings; insert into spellings ${rows("20", "2e1")}`);
+  };
+  const sources = [postgresql.table("spellings"), mysql.table("spellings")];
+  expect(await found({ sources, key: "id", recheck: 0, onLog })).toMatchObject({ removed: 2, pending: 0 });
+});
+
 describe("--sample", () => {
   test.each([
     ["integer", "id", "id"],
