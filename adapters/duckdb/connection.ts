@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Connect, Context, Kept, Session } from "../contract.js";
 import { at, DiffError, hasCode, reasonOf } from "../errors.js";
+import { pastLinks } from "../paths.js";
 import { readSettings } from "../settings.js";
 import { name, type Sql, sql, text } from "../sql.js";
 import type { ReadStructure } from "../structure.js";
@@ -18,7 +19,7 @@ async function attach(database: Database, filepath: string): Promise<string> {
   const channel = await database.channel();
   try {
     // No alias: views may name their own catalog, which DuckDB takes from the file's name.
-    await channel.read(sql`attach ${text(resolve(filepath))} (type duckdb, read_only)`, NEVER);
+    await channel.read(sql`attach ${text(resolve(pastLinks(filepath)))} (type duckdb, read_only)`, NEVER);
     const attached = sql`select database_name from duckdb_databases() where path is not null`;
     return String(at(await channel.rows(attached, NEVER), 0)[0]);
   } catch (cause) {
@@ -70,7 +71,7 @@ function fileWriter({ rows }: Session, filepath: string, catalog: string): Sessi
   const reattach = (mode: Sql) =>
     rows(
       sql`use memory; detach database if exists ${name(catalog)};
-        attach ${text(resolve(filepath))} (type duckdb, ${mode}); use ${name(catalog)}`,
+        attach ${text(resolve(pastLinks(filepath)))} (type duckdb, ${mode}); use ${name(catalog)}`,
       NEVER,
     );
   return async (statements, signal) => {

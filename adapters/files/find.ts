@@ -4,7 +4,7 @@ import type { Context } from "../contract.js";
 import { DiffError } from "../errors.js";
 import { listNames } from "../names.js";
 import { extensionOf, type FileFormat, formatNamed, formatOfPath, ICEBERG, type LakeFormat } from "./formats.js";
-import { isHidden, lakeIn, plainFiles } from "./lake/detect.js";
+import { isHidden, lakeIn, plainFiles, warnOfRivalLog } from "./lake/detect.js";
 import { ICEBERG_METADATA } from "./lake/iceberg-names.js";
 import { badFile, type Host, type Reading } from "./reading.js";
 import { writeScratch } from "./scratch.js";
@@ -148,6 +148,7 @@ export async function findContents(path: string, reading: Reading): Promise<Cont
       `${label} is a ${lake.name} table, whose files are not all live.`,
       "Leave --format out, or set it for the other side alone.",
     );
+  if (lake && !named) await warnOfRivalLog(place, lake, reading);
   if (lake) return { lake: named ?? lake, place };
   const found = await listFiles(place, reading);
   if (found.length > 0)

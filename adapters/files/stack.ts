@@ -75,6 +75,8 @@ async function partsOf(fetched: readonly Fetched[], reading: Reading): Promise<P
   }
   return fetched.flatMap((each) => {
     const piece = pieces.get(each);
+    if (each.fill && piece?.path !== each.local.path)
+      throw new Error(`${each.local.label} was copied with holes in it.`);
     const hidden = [...each.file.partition.keys()].find((name) => piece?.lacks?.includes(name.toLowerCase()));
     if (hidden) {
       throw badFile(
@@ -173,7 +175,10 @@ function storedOf(groups: readonly (readonly Part[])[], from: Sql): Stored {
 }
 
 async function allRows(parts: readonly Part[], isParquet: boolean, reading: Reading) {
-  const groups = groupBy(parts, ({ shape, partition }) => signature(shape) + JSON.stringify([...partition.keys()]));
+  // One scan casts all its files to the stored types of the first.
+  const groups = groupBy(parts, ({ shape, chunks, partition }) =>
+    JSON.stringify([signature(shape), chunks?.schema, ...partition.keys()]),
+  );
   const { from, columns } = unite(groups.map((alike) => selectionOf(alike)));
   const rows = sum(parts.map((part) => part.rows));
   const paths = parts.map(({ path }) => path);

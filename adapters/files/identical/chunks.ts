@@ -19,6 +19,7 @@ export async function spansOf(
   const shared = Math.min(...files.map((file) => file.rows ?? 0));
   const places = compared.map((column) => columns.indexOf(column));
   const [ours, theirs] = [await rowGroupsOf(files[0].path, rows), await rowGroupsOf(files[1].path, rows)];
+  if (ours.at(-1)?.end !== files[0].rows || theirs.at(-1)?.end !== files[1].rows) return []; // the ledger will say so
   const { schema, columnOfChunk } = chunks[0];
   const isWanted = new Set(places);
   const pairs = ours.flatMap((group, number) => {

@@ -18,6 +18,8 @@ export interface VectorDescriptor {
 export interface FileAction {
   readonly path: string;
   readonly size?: number;
+  /** As JSON. */
+  readonly stats?: string | null;
   readonly partitionValues?: Readonly<Record<string, string | null>> | null;
   readonly deletionVector?: VectorDescriptor | null;
 }
@@ -103,9 +105,10 @@ function logSegment(label: string, log: readonly Found[], wanted: string | undef
   });
 }
 
+// Writers spell a local file with and without its scheme.
 const identityOf = ({ path, deletionVector: vector }: FileAction) =>
   JSON.stringify([
-    percentDecoded(path),
+    percentDecoded(path).replace(/^file:(\/\/)?/i, ""),
     ...(vector?.storageType ? [vector.storageType, vector.pathOrInlineDv, vector.offset] : []),
   ]);
 

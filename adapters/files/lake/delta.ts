@@ -118,9 +118,11 @@ export const readDelta: Lake = async (table, version, reading) => {
   const partitions = fields.filter(({ name }) => partitionNames.includes(name.toLowerCase()));
   const files: LakeFile[] = [];
   for (const file of state.files) {
-    const { path, size, deletionVector } = file;
+    const { path, size, stats, deletionVector } = file;
+    const records = /^\{\s*"numRecords":\s*(\d+)/.exec(stats ?? "")?.[1];
     files.push({
       place: { ...(await placeOf(table, path, reading)), bytes: size },
+      listedRows: records === undefined ? undefined : Number(records),
       constants: new Map(partitions.map((field) => [field.name, partitionValue(field, file)])),
       vector: deletionVector?.storageType ? await vectorOf(table, deletionVector, reading) : undefined,
     });

@@ -32,6 +32,12 @@ export async function lakeIn(root: Place, host: Host): Promise<LakeFormat | unde
   return (await hasLog({ root, log: ICEBERG_LOG }, host)) ? ICEBERG : undefined;
 }
 
+/** One of two logs may be stale, after a migration in place. */
+export async function warnOfRivalLog(root: Place, lake: LakeFormat, reading: Reading): Promise<void> {
+  if (lake !== DELTA || !(await hasLog({ root, log: ICEBERG_LOG }, reading))) return;
+  reading.warn(`${labelOf(root)} has both a Delta log and Iceberg metadata, and was read as Delta. --format chooses.`);
+}
+
 /** The tables that a folder is, or is inside. A hidden folder, such as the log itself, is no part of their data. */
 async function enclosingTables(folder: Place, files: readonly Found[], host: Host): Promise<LoggedTable[]> {
   const mayBeLake = files.some(({ key }) => LAKE_EXTENSIONS.includes(extensionOf(key)));

@@ -13,6 +13,11 @@ interface Manifest {
   readonly manifest_path: string;
   readonly partition_spec_id?: number;
   readonly sequence_number?: number;
+  readonly added_files_count?: number | null;
+  readonly existing_files_count?: number | null;
+  /** The same two, as older writers name them. */
+  readonly added_data_files_count?: number | null;
+  readonly existing_data_files_count?: number | null;
 }
 
 interface ListedFile {
@@ -91,12 +96,18 @@ export async function liveFiles(table: IcebergTable, snapshot: IcebergSnapshot, 
         listed,
         content: contentOf(table.label, listed),
         place: { ...(await resolve(listed.file_path)), bytes: Number(listed.file_size_in_bytes) },
+        listedRows: Number(listed.record_count) >= 0 ? Number(listed.record_count) : undefined,
         recordedPath: listed.file_path,
         sequence: Number(sequence_number ?? manifest.sequence_number ?? 0),
         ...partitionOf(listed, specId, table, schema),
       });
     }
-    return files;
+    // A manifest that is cut between two blocks is still valid Avro.
+    const added = manifest.added_files_count ?? manifest.added_data_files_count;
+    const stated =
+      Number(added ?? 0) + Number(manifest.existing_files_count ?? manifest.existing_data_files_count ?? 0);
+    if (files.length >= stated) return files;
+    throw damaged(manifest.manifest_path, "an Iceberg manifest", `it has ${files.length} of its ${stated} files`);
   });
   return found.flat();
 }

@@ -42,7 +42,13 @@ export class TableSchema {
     this.newestFirst = [schema, ...schemas.toReversed()];
     const mapping = properties?.["schema.name-mapping.default"];
     if (mapping !== undefined) this.storedNames = new Map(storedNamesOf(parseMetadata(label, mapping)));
-    this.fields = schema.fields.map((field) => this.fieldOf(field));
+    const everyField = schemas.flatMap(({ fields }) => fields);
+    const wasRenamed = (own: IcebergField) =>
+      everyField.some(({ id, name }) => (id === own.id) !== (name === own.name));
+    this.fields = schema.fields.map((field) => ({
+      ...this.fieldOf(field),
+      ...(mapping === undefined && wasRenamed(field) && { isNameInDoubt: true }),
+    }));
     const key = (schema["identifier-field-ids"] ?? []).map(
       (part) => this.fields.find((field) => field.id === part)?.name,
     );

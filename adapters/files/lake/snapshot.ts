@@ -8,6 +8,8 @@ export interface LakeFile {
   readonly place: Place;
   /** Values, as text, of columns that the file does not store. */
   readonly constants: ReadonlyMap<string, string | null>;
+  /** By the log or the manifest, where that tells. */
+  readonly listedRows?: number;
   readonly vector?: DeletionVector;
   /** Iceberg's delete files apply by path, sequence number and partition. */
   readonly recordedPath?: string;

@@ -5,7 +5,7 @@ import { columnsOf } from "../../duckdb/catalog.js";
 import { at } from "../../errors.js";
 import { allOf, join, name, type Sql, sql, text } from "../../sql.js";
 import type { Stored } from "../identical/stored.js";
-import { absentValue, project, scalar, storedIndex, typeSql, type WantedField } from "../parquet/project.js";
+import { absentValue, hasIds, project, scalar, storedIndex, typeSql, type WantedField } from "../parquet/project.js";
 import { bySchema, describeParquet, type ParquetFile, parquetScan } from "../parquet/schema.js";
 import { seekableColumns } from "../parquet/seekable.js";
 import { cell, distinctNames, pathList, pathLiteral, perFile, sum } from "../piece.js";
@@ -28,12 +28,23 @@ const AT_SAME_POSITION = sql`deleted on deleted.number = live.number and deleted
 async function openAll(files: readonly LakeFile[], reading: Reading, fetch = localFiles): Promise<NumberedFile[]> {
   const places = files.map(({ place }) => ({ ...place, isImmutable: true }));
   const described = await describeParquet(await fetch(places, reading), reading);
-  return files.map((file, number) => ({ ...file, ...at(described, number), number }));
+  return files.map((file, number) => {
+    const { listedRows } = file;
+    const found = at(described, number);
+    if (listedRows === undefined || listedRows === found.rows) return { ...file, ...found, number };
+    throw damaged(
+      found.label,
+      "its table's file",
+      `the table lists it with ${listedRows} rows, and it has ${found.rows}`,
+    );
+  });
 }
 
 function fieldValue(field: WantedField, alike: readonly NumberedFile[]): Sql {
   const stored = at(alike, 0).fields;
-  const index = storedIndex(stored, field);
+  // A partition's value comes before a column that only its name matches.
+  const isPartition = !hasIds(stored) && alike.every(({ constants }) => constants.has(field.name));
+  const index = isPartition ? -1 : storedIndex(stored, field);
   if (index >= 0) return project(cell(index), at(stored, index), field.type);
   if (!alike.some(({ constants }) => constants.has(field.name))) return absentValue(field);
   const values = alike.map(

@@ -16,6 +16,8 @@ export interface WantedField {
   readonly id?: number;
   /** Match it in other files. */
   readonly storedNames: readonly string[];
+  /** It was renamed or made again, and nothing says what those files call it. */
+  readonly isNameInDoubt?: boolean;
   /** Its value, as text, in files written before it was added. */
   readonly initial?: string;
 }
@@ -37,10 +39,18 @@ export function typeSql(type: Wanted): Sql {
   return type.shape === "list" ? sql`${join(parts)}[]` : sql`${keyword(type.shape)}(${join(parts)})`;
 }
 
+export const hasIds = (stored: readonly ParquetField[]): boolean => stored.some(({ id }) => id !== undefined);
+
 /** The index of a field among those of a file or struct, or -1. */
-export function storedIndex(stored: readonly ParquetField[], { id, storedNames }: WantedField): number {
-  if (id !== undefined && stored.some((field) => field.id !== undefined))
-    return stored.findIndex((field) => field.id === id);
+export function storedIndex(stored: readonly ParquetField[], wanted: WantedField): number {
+  const { id, storedNames } = wanted;
+  if (id !== undefined && hasIds(stored)) return stored.findIndex((field) => field.id === id);
+  if (wanted.isNameInDoubt) {
+    throw unsupported(
+      `A data file has no field ids, and the table's column "${wanted.name}" has been renamed or made again.`,
+      "Set the table's schema.name-mapping.default, or rewrite its files.",
+    );
+  }
   const exact = stored.findIndex((field) => storedNames.includes(field.name));
   const lowered = storedNames.map((each) => each.toLowerCase());
   return exact >= 0 ? exact : stored.findIndex((field) => lowered.includes(field.name.toLowerCase()));
@@ -55,7 +65,10 @@ function scalarValue(value: Sql, stored: ParquetField, native: string | undefine
   // Old writers do not mark their strings, and a cast would escape them.
   if (stored.type.kind === "binary" && native === "VARCHAR") return sql`decode(${value})`;
   if (stored.type.kind === "text" && native === "BLOB") return sql`encode(${value})`;
-  return sql`cast(${value} as ${keyword(native)})`;
+  const cast = sql`cast(${value} as ${keyword(native)})`;
+  if (stored.type.kind !== "decimal" && stored.type.kind !== "float") return cast;
+  const rounded = text(`"${stored.name}" holds a number that the table's type ${native} would round`);
+  return sql`case when cast(${cast} as ${keyword(stored.type.native)}) <> ${value} then error(${rounded}) else ${cast} end`;
 }
 
 /** A stored value as the wanted type, with its parts renamed, added and dropped. Returns `value` itself if it fits. */

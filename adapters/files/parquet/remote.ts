@@ -1,6 +1,6 @@
 import { open } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { parquetMetadata, parquetSchema } from "hyparquet";
+import { parquetMetadata, parquetSchema, type SchemaElement } from "hyparquet";
 import { diskFull, isDiskFull } from "../../errors.js";
 import { sum } from "../piece.js";
 import { changedWhileRead, type Host, type LocalFile } from "../reading.js";
@@ -22,12 +22,16 @@ interface Segment extends ByteRange {
   readonly column?: string;
 }
 
+/** Whether `exactCopies` may copy a file for such a column, which it does before any hole is filled. */
+const mayBeCopied = ({ type, precision = 0, logical_type: logical }: SchemaElement) =>
+  type === "INT96" || precision > 38 || (logical?.type === "TIME" && logical.unit === "NANOS");
+
 /** The column chunks in file order; nothing for a file whose columns are read under other names, or when it is opened. */
 function chunksOf(footer: Buffer): Segment[] | undefined {
   const { schema, row_groups } = parquetMetadata(new Uint8Array(footer).buffer, { geoparquet: false });
   const names = parquetSchema({ schema }).children.map(({ element }) => element.name.toLowerCase());
   if (names.includes("") || new Set(names).size < names.length) return undefined;
-  if (schema.some(({ type, precision = 0 }) => type === "INT96" || precision > 38)) return undefined;
+  if (schema.some(mayBeCopied)) return undefined;
   const chunks = row_groups.flatMap(({ columns }) => columns.flatMap(({ meta_data }) => meta_data ?? []));
   return chunks
     .map(({ dictionary_page_offset: dictionary, data_page_offset: data, total_compressed_size, path_in_schema }) => {

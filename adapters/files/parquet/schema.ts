@@ -38,8 +38,9 @@ interface Element extends Omit<ParquetField, "type" | "children"> {
   readonly children: readonly Element[];
 }
 
+// Writers leave NaN out of their statistics, by which a filter would otherwise skip it.
 export const parquetScan = (paths: Sql, width: number, extra: Sql = sql``): Sql =>
-  sql`read_parquet(${paths}, hive_partitioning = false${extra}) file(${cells(width)})`;
+  sql`read_parquet(${paths}, hive_partitioning = false, can_have_nan = true${extra}) file(${cells(width)})`;
 
 export const leavesOf = (field: ParquetField): ParquetField[] =>
   field.children.length ? field.children.flatMap(leavesOf) : [field];

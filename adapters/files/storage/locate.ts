@@ -5,6 +5,7 @@ import { cancellable } from "../../cancel.js";
 import type { Context } from "../../contract.js";
 import { DiffError, reasonOf } from "../../errors.js";
 import { requireInstalled } from "../../optional.js";
+import { pastLinks } from "../../paths.js";
 import { type Host, unsupported } from "../reading.js";
 import { localStore } from "./local.js";
 import { labelOf, type Place, type Properties, type Store } from "./store.js";
@@ -44,7 +45,7 @@ const opened = new WeakMap<Context, Map<string, Promise<Store>>>();
 
 const localPlace = (path: string): Place => ({
   store: localStore,
-  key: path.replaceAll(sep, "/").replace(/^~(?=\/)/, () => homedir().replaceAll(sep, "/")),
+  key: pastLinks(path.replaceAll(sep, "/").replace(/^~(?=\/)/, homedir)).replaceAll(sep, "/"),
 });
 
 const ADDRESS = /^([a-z][a-z\d+]+):\/\/([^/]*)\/?(.*)$/is;

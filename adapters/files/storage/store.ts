@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { posix } from "node:path";
 import { DiffError, reasonOf } from "../../errors.js";
 
@@ -60,9 +61,12 @@ export function parentOf({ store, key }: Place): Place {
   return { store, key: key.slice(0, key.lastIndexOf(name)) };
 }
 
-/** Percent-decoding that leaves a stray % alone, as Hive and Spark do. */
+/** Percent-decoding that leaves a stray % alone, as Hive and Spark do, and bytes that are not UTF-8. */
 export function percentDecoded(text: string): string {
-  return text.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+  return text.replace(/(%[\da-f]{2})+/gi, (run) => {
+    const bytes = Buffer.from(run.replaceAll("%", ""), "hex");
+    return isUtf8(bytes) ? bytes.toString() : run;
+  });
 }
 
 export const notFound = (label: string, remedy = "Check the path."): DiffError =>

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
+import { parquetWriteBuffer } from "hyparquet-writer";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { diff } from "../../../src/index.js";
 import { runCommand } from "../../support/command.js";
@@ -139,4 +140,21 @@ test("a Parquet file that is replaced between two requests is refused", async ()
   const ranged = serveRanges("/replaced.parquet", () => (ranged.sent > 2 ** 16 ? second : first));
   const sources = [ranged.url, folder.path("first.parquet")];
   await expect(diff({ sources, key: ["id"], columns: ["amount"] })).rejects.toThrow("was changed while");
+});
+
+test("a Parquet file that has to be copied is fetched whole", async () => {
+  const type = { type: "INT64", repetition_type: "REQUIRED" } as const;
+  const time = { type: "TIME", isAdjustedToUTC: true, unit: "NANOS" } as const;
+  const columns = [{ name: "v" }, { name: "t", logical_type: time }, { name: "note" }].map((one) => ({
+    ...one,
+    ...type,
+  }));
+  const sources = [0, 1_000_000].map((first) => {
+    const data = Array.from({ length: 20_000 }, (_, row) => BigInt(first + row));
+    const columnData = columns.map(({ name }) => ({ name, data }));
+    const schema = [{ name: "root", num_children: 3 }, ...columns];
+    const bytes = Buffer.from(parquetWriteBuffer({ codec: "UNCOMPRESSED", schema, columnData }));
+    return serveRanges(`/times${first}.parquet`, () => bytes).url;
+  });
+  expect((await diff({ sources, noKey: true, ignoreColumns: "note" })).rows.removed).toBe(20_000);
 });

@@ -32,7 +32,7 @@ const MANIFEST = avroRecord({ manifest_path: "string", partition_spec_id: "int",
 const DEFAULTS = {
   content: 0,
   file_format: "PARQUET",
-  record_count: 0,
+  record_count: -1,
   equality_ids: null,
   referenced_data_file: null,
   content_offset: null,
@@ -300,4 +300,21 @@ test("what cannot be read is refused by name", async () => {
   await expect(read(await table("orc", [[{ file: "a", file_format: "ORC" }]]))).rejects.toThrow("ORC data files");
   await expect(read(await table("shapes", [], [[field(1, "g", "geometry(srid:4326)")]]))).rejects.toThrow("geometry");
   await expect(read(await table("future", [], [FIELDS], { "format-version": 4 }))).rejects.toThrow("format version 4");
+});
+
+test("a manifest's counts are held against what is there", async () => {
+  await data("counted/a", "select 1 as id, 'x' as v");
+  const path = await table("counted", [[{ file: "a", record_count: 5 }]]);
+  await expect(rowsOf(path)).rejects.toThrow("lists it with 5 rows");
+  const list = avroRecord({ manifest_path: "string", added_files_count: "int" });
+  const cut = { manifest_path: `${LOCATION}/metadata/a.avro`, added_files_count: 2 };
+  folder.write("counted/metadata/snap-0.avro", await avroBytes(list, [cut]));
+  await expect(rowsOf(path)).rejects.toThrow("it has 1 of its 2 files");
+});
+
+test("in a file with no ids, the partition's value holds, and a renamed column is not guessed", async () => {
+  for (const name of ["imported", "renamed"]) await data(`${name}/a`, "select 1 as id, 'x' as v, 'old' as p", "");
+  expect(await rowsOf(await table("imported", [[{ file: "a", p: "new" }]]))).toEqual([["1", "x", "new"]]);
+  const renamed = await table("renamed", [[{ file: "a" }]], [FIELDS, [FIELDS[0], field(2, "w", "string")]]);
+  await expect(rowsOf(renamed)).rejects.toThrow('"w" has been renamed');
 });
