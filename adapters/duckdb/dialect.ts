@@ -29,10 +29,13 @@ function valueText(value: Sql, type: ColumnType): Sql {
 
 const toJson = (value: Sql) => asText(sql`to_json(${value})`);
 
+/** As a member, NULL is written `null`. So JSON's own null gets a spelling that is no JSON, and equals only itself. */
+const apartFromNull = (json: Sql) => sql`regexp_replace(${json}, '^\\s*null\\s*$', 'json(null)')`;
+
 /** A value as JSON text, spelled as other engines do; nothing where `to_json` does that already. */
 function ownJson(value: Sql, type: ColumnType, depth: number): Sql | undefined {
   // to_json rounds to doubles the numbers of a variant and of JSON inside another value.
-  if (type.native === "JSON") return asText(value);
+  if (type.native === "JSON") return depth === 0 ? asText(value) : apartFromNull(asText(value));
   if (type.native === "VARIANT") return asText(sql`cast(${value} as json)`);
   if (type.kind === "decimal" && type.precision === type.scale) return valueText(value, type);
   if (type.kind === "binary") return toJson(valueText(value, type));

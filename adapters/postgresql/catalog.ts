@@ -22,12 +22,14 @@ const relations = (condition: Sql, more = sql`c.oid`) => sql`
 
 const pathOf = (row: Row) => row.slice(0, 3).map(String);
 const sameLetters = (column: Sql, wanted: string) => sql`lower(${column}::text) = lower(${text(wanted)})`;
+/** A schema of exactly that name is the one meant, even if it holds no table. */
+const isInSchema = (wanted: string) => sql`${sameLetters(sql`n.nspname`, wanted)} and (n.nspname::text = ${text(wanted)}
+  or not exists (select from pg_catalog.pg_namespace where nspname::text = ${text(wanted)}))`;
 const askJson = async <T>(ask: Ask, query: Sql): Promise<T> => JSON.parse(String((await ask(query)).rows[0]?.[0]));
 
 async function locate(ask: Ask, label: string, path: readonly string[]): Promise<Row> {
   const schema = path.at(-2);
-  const scope =
-    schema === undefined ? sql`n.nspname = any(current_schemas(true))` : sameLetters(sql`n.nspname`, schema);
+  const scope = schema === undefined ? sql`n.nspname = any(current_schemas(true))` : isInSchema(schema);
   const named = await ask(relations(sql`${scope} and ${sameLetters(sql`c.relname`, at(path, -1))}`));
   // With no match, the rest of the schema serves to suggest one.
   const { rows } = named.rows.length ? named : await ask(relations(sql`${scope} and n.nspname <> 'pg_catalog'`));
@@ -41,10 +43,14 @@ interface Facts {
   isFiltered: boolean | null;
 }
 
+// From version 18, a NOT NULL that is NOT VALID shows in the catalog while NULLs remain.
+const VALIDATED = sql`not exists (select from pg_catalog.pg_constraint
+  where conrelid = c.oid and contype = 'n' and not convalidated and attnum = any(conkey))`;
+
 // A constraint of a table with inheritance children does not hold across them, though a scan reads them all.
 const factsQuery = (oid: number) => sql`
   select json_build_object(
-    'columns', (select json_agg(json_build_object('name', attname, 'required', attnotnull and enforced,
+    'columns', (select json_agg(json_build_object('name', attname, 'required', attnotnull and enforced and ${VALIDATED},
         'declared', attnotnull, 'readable', has_column_privilege(c.oid, attnum, 'select')) order by attnum)
       from pg_catalog.pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped),
     'indexes', (select json_agg(array[i.indexrelid::text, i.indisprimary::int::text, enforced::int::text, a.attname::text,
@@ -180,7 +186,7 @@ const ANCESTORS = sql`array_to_json(array(
 
 export async function listTables(ask: Ask, schema: readonly string[], _: string, isWanted: (name: string) => boolean) {
   const wanted = schema.at(-1);
-  const scope = wanted === undefined ? sql`n.nspname = current_schema()` : sameLetters(sql`n.nspname`, wanted);
+  const scope = wanted === undefined ? sql`n.nspname = current_schema()` : isInSchema(wanted);
   const { rows } = await ask(relations(scope, ANCESTORS));
   const isCovered = (row: Row) => (JSON.parse(String(row[3])) as string[]).some(isWanted);
   return inSchema(wanted, rows.filter((row) => !isCovered(row)).map(pathOf));

@@ -1,13 +1,22 @@
 import { type Description, defineCatalog, type FoundTable, type ScopedReader } from "../catalog.js";
+import type { Unseen } from "../contract.js";
 import { at } from "../errors.js";
 import { sql, text } from "../sql.js";
 import { columnType } from "./dialect.js";
 
-const TABLES = sql`
-  select schema, name, strict from pragma_table_list
-  where schema = 'main' and type <> 'shadow' and substr(name, 1, 7) <> 'sqlite_' order by name`;
+// SQLite knows the helpers of a virtual table by their names alone, and the one that holds its content may be a user's own.
+const tablesFor = (purpose: "list" | "find") => sql`
+  select schema, name, strict, type from pragma_table_list
+  where schema = 'main' and substr(name, 1, 7) <> 'sqlite_'
+    ${purpose === "list" ? sql`and (type <> 'shadow' or name glob '*_content')` : sql``} order by name`;
 
-async function describeTable({ ask }: ScopedReader, { path, facts: [strict] }: FoundTable): Promise<Description> {
+const CONTENTLESS = /[(,]\s*content\s*=\s*(''|""|[,)])/i;
+const NO_CONTENT: Unseen = {
+  kind: "unreadable_column",
+  detail: "It is a full-text index that keeps no content, so its columns read as NULL.",
+};
+
+async function describeTable({ ask }: ScopedReader, { path, facts: [strict, kind] }: FoundTable): Promise<Description> {
   const table = text(at(path, 1));
   // Generated columns count. The hidden ones of a virtual table are its arguments.
   const declared = await ask(
@@ -38,11 +47,14 @@ async function describeTable({ ask }: ScopedReader, { path, facts: [strict] }: F
   const keys = all
     .filter(({ unique }) => unique)
     .map((key) => ({ columns: key.columns, primary: key.primary, enforced: key.columns.every(isTyped) }));
-  return { columns, keys, seekable: all.map((index) => at(index.columns, 0)) };
+  const definition = kind === "virtual" ? await ask(sql`select sql from sqlite_schema where name = ${table}`) : [];
+  const gaps = CONTENTLESS.test(definition.join()) ? [NO_CONTENT] : [];
+  return { columns, keys, gaps, seekable: all.map((index) => at(index.columns, 0)) };
 }
 
 export const catalog = defineCatalog({
   pathLength: 2,
-  tables: async ({ ask }, schema) => (schema.every((part) => part.toLowerCase() === "main") ? ask(TABLES) : []),
+  tables: async ({ ask }, schema, purpose) =>
+    schema.every((part) => part.toLowerCase() === "main") ? ask(tablesFor(purpose)) : [],
   describeTable,
 });

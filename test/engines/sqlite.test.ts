@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { loadDriver } from "../../adapters/optional.js";
-import { diff } from "../../src/index.js";
+import { diff, diffMany } from "../../src/index.js";
 import { describeConformance, type Fixture } from "../conformance/index.js";
 import { useFolder } from "../support/folder.js";
 import { describeDiffs, describeTypes } from "./diffs.js";
@@ -155,4 +155,23 @@ test("a second look finds a number in a union that is described as text", async 
     { database, table: "a" },
   ];
   expect((await diff({ sources, key: "id", recheck: 0 })).rows).toMatchObject({ removed: 1, unchanged: 1 });
+});
+
+test("a pattern takes the content behind a full-text index, and an index with none is a gap", async () => {
+  const sources = [0, 1].map((price) => ({
+    database: create(
+      `search${price}.db`,
+      `create table notes_content (id integer primary key, body text, price); insert into notes_content values (1, 'a', ${price});
+      create virtual table notes using fts5(body, content='notes_content', content_rowid='id');
+      create virtual table words using fts5(body, content='')`,
+    ),
+    table: "*",
+  }));
+  const { tables, gaps } = await diffMany({ sources });
+  expect(tables.map(({ name, result }) => `${name} ${result}`)).toEqual([
+    "notes same",
+    "notes_content different",
+    "words same",
+  ]);
+  expect(gaps).toMatchObject(Array(2).fill({ kind: "unreadable_column", table: "words" }));
 });

@@ -33,12 +33,13 @@ export async function startPostgres({
   settings,
   files = {},
   replicaOf,
-}: ServerOptions & { readonly replicaOf?: Server } = {}): Promise<OwnServer> {
+  major,
+}: ServerOptions & { readonly replicaOf?: Server; readonly major?: number } = {}): Promise<OwnServer> {
   const postgres = await findProgram({
     name: "postgres",
-    conda: "postgresql=17",
+    conda: `postgresql=${major ?? 17}`,
     folders: debianFolders(),
-    version: /\) (1[5-9]|[2-9]\d)/,
+    version: major ? new RegExp(`\\) ${major}\\b`) : /\) (1[5-9]|[2-9]\d)/,
   });
   const data = mkdtempSync(join(tmpdir(), "datadiff-postgresql-"));
   const giveAway = (path: string) => isRoot && chownSync(path, NOBODY, NOBODY);

@@ -197,3 +197,10 @@ test("shards cannot be repaired", async () => {
   const repair = diffMany({ sources, mapTable: "orders_1=orders_*", out: folder.path("fix.sql") });
   await expect(repair).rejects.toThrow("-o sql cannot repair orders_1: nothing says in which of its shards");
 });
+
+test("a schema is not taken for a namesake in another letter case because it is empty", async () => {
+  await postgresql.run(`create schema "Sales"; create schema sales; create table sales.t as select 1 id`);
+  const copy = tablesIn("sales", { t: 1 });
+  expect(verdicts(await diffMany({ sources: [copy, postgresql.table('"Sales".*')] }))).toEqual({ t: "missing" });
+  await expect(diff({ sources: [`${copy}/t.csv`, postgresql.table('"Sales".t')] })).rejects.toThrow("has no table");
+});

@@ -61,6 +61,12 @@ test("a pattern takes in each partition whose parent it does not", async () => {
 });
 
 describe("nested values", () => {
+  test("in DuckDB, JSON's null is not NULL either", async () => {
+    const row = (value: string) => duckdb.table(`(select 1 id, [${value}::json] list, {a: ${value}::json} members)`);
+    const { changed_columns } = await compareEveryWay(row("'null'"), row("null"), { key: "id" });
+    expect(changed_columns).toEqual({ list: 1, members: 1 });
+  });
+
   test("that JSON would spell alike are told apart", async () => {
     const pairs = [
       ["int[]", "'[0:1]={7,8}'", "'{7,8}'"],
