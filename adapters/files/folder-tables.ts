@@ -39,9 +39,12 @@ export async function listFolderTables(
   }
   const mayBeTable = (name: string) =>
     name.startsWith("_") ? formatOfPath(name) : !/^(\.|readme|licen[sc]e)/i.test(name);
-  onPassed?.(
-    all.map(({ relative }) => relative).filter((name) => !name.includes("/") && !names.has(name) && mayBeTable(name)),
-  );
+  const passed = all.flatMap(({ relative }) => {
+    const [entry = "", inner] = relative.split("/");
+    const isData = inner === undefined ? mayBeTable(entry) : entry.startsWith("_") && formatOfPath(relative);
+    return isData && !names.has(entry) ? entry : [];
+  });
+  onPassed?.([...new Set(passed)]);
   return groupBy([...names], ([, name]) => name).map((entries) => {
     const [entry, name] = at(entries, 0);
     if (entries.length === 1) return { name, path: `${path.replace(/\/$/, "")}/${entry}` };

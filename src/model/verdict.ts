@@ -44,13 +44,19 @@ function schemaChanges({ schema, settings }: Undecided, { autoIntersect, failOn 
 
 function rowReasons(found: Undecided, terms: Terms): string[] {
   const kinds = DIFFERENCE_KINDS.filter((kind) => failsOn(terms, kind) && found.rows[kind] > 0);
-  const differing = kinds.reduce((sum, kind) => sum + found.rows[kind], 0);
+  // With no key, a changed row shows as one removed and one added.
+  const mayBeChanged = kinds.length === 0 && found.key.length === 0 && failsOn(terms, "changed");
+  const differing = mayBeChanged
+    ? Math.min(found.rows.removed, found.rows.added)
+    : kinds.reduce((sum, kind) => sum + found.rows[kind], 0);
   const { rows = 0, percent = 0 } = terms.maxDifferences ?? {};
   const larger = Math.max(...found.sources.map((source) => source.rows ?? 0));
   const allowed = rows + Math.floor(Number(((larger * percent) / 100).toPrecision(15)));
   if (differing <= allowed) return [];
   const allowance = terms.maxDifferences ? `, with ${number(allowed)} allowed` : "";
-  return [`${counted(differing, "row")} ${kinds.join(" or ")}${allowance}`];
+  return [
+    `${counted(differing, "row")} ${mayBeChanged ? "perhaps changed, with no key to tell" : kinds.join(" or ")}${allowance}`,
+  ];
 }
 
 /** Totals cannot tell which kind of row moved them. */

@@ -122,3 +122,11 @@ describe("a run", () => {
     ]);
   });
 });
+
+test("with no key, a removed and an added row may be one that changed", () => {
+  const terms = termsOf("changed");
+  const exit = (rows: Partial<RowCounts>, key: string[]) =>
+    exitCode(decide({ ...compared(rows, [], terms), key }, terms));
+  const both = { removed: 1, added: 1 };
+  expect([exit(both, []), exit({ added: 1 }, []), exit(both, ["id"])]).toEqual([2, 0, 0]);
+});

@@ -116,3 +116,10 @@ test("a failure leaves the earlier file, a source is never replaced, and two wri
   await expect(snapshot({ source: [{ id: 1 }], out, mask: "id" } as never)).rejects.toThrow(/no option "mask"/);
   expect(readdirSync(folder.path("own"))).toEqual(["kept.parquet"]);
 });
+
+test("a title that a snapshot left out is a gap of its comparisons", async () => {
+  const source = folder.write("titled.csv", "Report 100\nid,v,w\n1,a,b\n2,c,d\n");
+  const { path } = await snapshot({ source, out: folder.path("titled.parquet") });
+  const { gaps } = await diff({ sources: [path, path] });
+  expect(gaps?.[0]).toMatchObject({ kind: "skipped_lines", detail: expect.stringContaining("Report 100") });
+});

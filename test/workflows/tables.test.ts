@@ -163,3 +163,32 @@ describe("--resume", () => {
     expect(stable(JSON.parse(resumed.stdout))).toEqual(stable(JSON.parse(whole.stdout)));
   });
 });
+
+describe("what has no row to show for it", () => {
+  const [one, two] = [folder.path("rowless/one"), folder.path("rowless/two")];
+  beforeAll(() => {
+    for (const file of ["one/t.csv", "two/t.csv", "two/extra.csv", "one/_audit/p.csv"])
+      folder.write(`rowless/${file}`, "id\n1\n");
+  });
+
+  test("a run among several fails on a new table by its own terms, and is told what it leaves alone", async () => {
+    await postgresql.run(
+      "create schema rowless; create table rowless.t as select 1 id; create table rowless.extra (id int)",
+    );
+    const notices: string[] = [];
+    const runs = {
+      own: { sources: [one, postgresql.table("rowless.*")], failOn: "new", out: folder.path("own.json") },
+    } as const;
+    expect(exitCode(await diffMany({ runs, onLog: (_, message) => notices.push(message) }))).toBe(2);
+    expect(notices.join()).toMatch(/has its own out.*own\.json was left as it was/);
+    expect(notices.join()).toMatch(/Not taken as tables.*_audit/);
+  });
+
+  test("a plain report names a missing table, and a column on one side", async () => {
+    const out = folder.path("rowless.diff");
+    await diffMany({ sources: [two, one], out });
+    expect(readFileSync(out, "utf8")).toMatch(/^# Different.*\n# extra: It is not in right/);
+    await diff({ sources: [[{ id: 1, v: 1 }], [{ id: 1 }]], out });
+    expect(readFileSync(out, "utf8")).toMatch(/^# Different.*1 column on one side only/);
+  });
+});

@@ -3,7 +3,7 @@ import type { AnyResult } from "../../model/events.js";
 import { groupBy } from "../../model/group.js";
 import { headline } from "../../model/headline.js";
 import { type Gap, gapsOf } from "../../model/ledger.js";
-import type { Result, RunResult } from "../../model/result.js";
+import { differingRows, type Result, type RunResult, wasCompared } from "../../model/result.js";
 import { counted, number } from "../../model/words.js";
 import { findingsIn, findingText, STRUCTURE } from "./structure.js";
 
@@ -30,10 +30,20 @@ export function caveatsOf(result: AnyResult): string[] {
   return [...verdict, ...gapLines(result).map((line) => `${NOT_SEEN}: ${line}`)];
 }
 
+/** A line for each table that differs or failed with no row to show for it. */
+function unlistedIn(result: AnyResult): string[] {
+  const hasNoRows = (table: Result) => table.result === "different" && differingRows(table) === 0;
+  if (result.format === "datadiff.result") return hasNoRows(result) ? [headline(result)] : [];
+  return result.tables.flatMap((table) => {
+    const reason = wasCompared(table) ? hasNoRows(table) && headline(table) : table.error;
+    return reason ? `${table.name}: ${reason}` : [];
+  });
+}
+
 /** The caveats for the top of a file, which is read without the exit code, and so starts with the verdict. */
 export function commentsOn(result: AnyResult): string[] {
   const structure = findingsIn(result).map((finding) => `${STRUCTURE}: ${findingText(finding)}`);
-  const caveats = [...caveatsOf(result), ...structure];
+  const caveats = [...unlistedIn(result), ...caveatsOf(result), ...structure];
   return caveats.length > 0 || result.result === "error" ? [...new Set([headline(result), ...caveats])] : [];
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, type Stats } from "node:fs";
 import { stat } from "node:fs/promises";
-import { dirname, resolve, sep } from "node:path";
+import { dirname, resolve } from "node:path";
 import { hasCode } from "../../../adapters/errors.js";
 import { listFiles } from "../../../adapters/files/storage/fetch.js";
 import { locate } from "../../../adapters/files/storage/locate.js";
@@ -20,6 +20,8 @@ export interface Stamp {
   readonly writtenAt: number;
 }
 
+/** Whether a file is part of the state, which may lie among the sources. */
+type IsState = (file: string) => boolean;
 type Found = readonly [path: string, stats: Stats];
 type Signs = { readonly files: readonly Found[]; readonly others?: unknown };
 
@@ -29,7 +31,7 @@ const statted = async (paths: readonly string[]): Promise<Found[]> =>
   );
 
 /** A file, or all those in the folder that a path, a pattern or a version of a lake table names. */
-async function signsOfFiles(runtime: Runtime, address: string, state: string): Promise<Signs | undefined> {
+async function signsOfFiles(runtime: Runtime, address: string, isState: IsState): Promise<Signs | undefined> {
   if (address === "-" || /^(?!file:)[a-z][a-z\d+]+:\/\//i.test(address)) return undefined;
   const host = { context: runtime, signal: runtime.signal };
   const { store, key } = await locate(address, host);
@@ -39,8 +41,7 @@ async function signsOfFiles(runtime: Runtime, address: string, state: string): P
   if (!root?.[1].isDirectory()) return root?.[1].isFile() ? { files: [root] } : undefined;
   const isDeep = root[0] !== fixed || /[*?[{].*\/|\*\*/.test(key);
   const listed = (await listFiles({ store, key: root[0] }, host, isDeep)).map((file) => resolve(file.key));
-  const isOurs = (file: string) =>
-    file.startsWith(resolve(state) + sep) || /[\\/]\.?datadiff-[\da-f]{12}-/.test(file.slice(root[0].length));
+  const isOurs = (file: string) => isState(file) || /[\\/]\.?datadiff-[\da-f]{12}-/.test(file.slice(root[0].length));
   return { files: await statted(listed.filter((file) => !isOurs(file))) };
 }
 
@@ -74,13 +75,17 @@ async function signsOfTable(runtime: Runtime, source: Source & { database: objec
 }
 
 /** Nothing where a change would go unseen although it is likely: a stream, rows in memory, or remote files. */
-export async function stampOf(runtime: Runtime, sources: readonly Source[], state: string): Promise<Stamp | undefined> {
+export async function stampOf(
+  runtime: Runtime,
+  sources: readonly Source[],
+  isState: IsState,
+): Promise<Stamp | undefined> {
   const found = await allFinished(
     sources
       .flatMap((source) => source.shards ?? source)
       .map(async (source) => {
         if (!("file" in source)) return signsOfTable(runtime, source);
-        return source.file.rows ? undefined : signsOfFiles(runtime, source.file.path, state);
+        return source.file.rows ? undefined : signsOfFiles(runtime, source.file.path, isState);
       }),
   );
   const signs = found.filter((one) => one !== undefined);

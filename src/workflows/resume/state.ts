@@ -1,5 +1,5 @@
 import { readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative, sep } from "node:path";
 import { listNames } from "../../../adapters/names.js";
 import type { Request } from "../../../conf/request.js";
 import type { Outcome } from "../../diff/outcome.js";
@@ -30,6 +30,11 @@ interface Manifest {
 interface SourceVersion {
   readonly at: string;
   readonly marks: string;
+}
+
+function isPartOfState(folder: string, file: string): boolean {
+  const [entry = ""] = relative(folder, file).split(sep);
+  return entry.startsWith(MANIFEST) || OF_TABLE.test(entry);
 }
 
 function ageOf(moment: string): string {
@@ -115,7 +120,7 @@ class Resumer implements Comparer {
   /** Where a table's work is saved, and since when. Work on sources that have changed is deleted. */
   async #placeOf({ name, request }: NamedRequest): Promise<{ stem: string; since: string } | undefined> {
     const { runtime, folder, manifest } = this;
-    const stamp = await stampOf(runtime, request.sources, folder);
+    const stamp = await stampOf(runtime, request.sources, (file) => isPartOfState(folder, file));
     if (!stamp) return undefined;
     const stem = join(folder, `table-${digest([manifest.settings, name, stamp.files])}`);
     const seen = await readRecord<SourceVersion>(`${stem}.seen.json`);

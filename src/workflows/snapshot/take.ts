@@ -19,6 +19,7 @@ import { writeWhole } from "../../runtime/write.js";
 import { headerWarnings } from "../../source/header-advice.js";
 import { openSides } from "../../source/open.js";
 import { assertUnchanged, rowsOf, type Side, textOf } from "../../source/side.js";
+import { skippedAlone } from "../../source/skipped-lines.js";
 import { isSchemaless } from "../../source/typed.js";
 import { chooseStorage } from "./storage.js";
 
@@ -64,7 +65,7 @@ async function save(runtime: Runtime, { source, options, path }: SnapshotRequest
     source: { engine: side.engine, table: side.title, where: where ? runtime.secrets.hide(where) : null },
     key: plan.key.map(({ name }) => name),
     columns: columns.map((column) => portable(column, side)),
-    gaps: side.table.gaps ?? [],
+    gaps: [...(side.table.gaps ?? []), ...skippedAlone(side)],
   } satisfies SnapshotNote;
 
   const { lines, count } = await fetchRows(runtime, plan, columns);

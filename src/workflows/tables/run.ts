@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { DiffError } from "../../../adapters/errors.js";
 import { didYouMean } from "../../../adapters/names.js";
 import { checkCombination } from "../../../conf/combinations.js";
@@ -5,6 +6,7 @@ import { parseRequest, type Request, type RunOptions, type Settings } from "../.
 import { hasPattern, type Run, sheetPatternOf } from "../../../conf/tables.js";
 import { zonesIn } from "../../../conf/zones.js";
 import type { RunResult } from "../../model/result.js";
+import { decideUncompared } from "../../model/verdict.js";
 import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { namedColumns, unmatched } from "../../source/applicable.js";
@@ -60,7 +62,7 @@ async function jobsOfRun(
   views.push(...leftOut);
   await refuseUnknownColumns(runtime, request, jobs);
   return jobs.map((job) => ({
-    ...job,
+    ...("request" in job || job.gate ? job : decideUncompared(job, request.options)),
     name: name === undefined ? job.name : `${name}/${job.name}`,
     ...("request" in job && { tomlTable: ["run", name ?? title ?? "default", "tables", job.name] }),
   }));
@@ -85,6 +87,17 @@ export const recordedRuns = (runs: readonly Run[]): RecordedRun[] =>
     tables: settings.tables,
   }));
 
+/** A file that a run names for itself keeps an earlier verdict, which could be taken for this one. */
+function unusedTargets({ name, options: own }: { name?: string; options: RunOptions }, shared: RunOptions): string[] {
+  return (["out", "export", "resume"] as const)
+    .filter((option) => name !== undefined && !isDeepStrictEqual(own[option], shared[option]))
+    .filter((option) => own[option]?.length)
+    .map(
+      (option) =>
+        `The run "${name}" has its own ${option}, which several runs share, so ${own[option]} was left as it was.`,
+    );
+}
+
 /** Compares all the tables of these runs side by side. `options` are for what they share: reports and connections. */
 export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: RunHooks): Promise<RunResult> {
   const described = runs.map(({ name, settings }) => ({ name, tables: settings.tables, ...parseRequest(settings) }));
@@ -96,6 +109,7 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
   const work = { options: { ...options, mask }, sources, sourceCount, runs: recordedRuns(runs) };
   return findAndReport(work, hooks, async (runtime, keepsAll) => {
     const startedAt = new Date();
+    for (const notice of described.flatMap((run) => unusedTargets(run, options))) runtime.log("notice", notice);
     const views: string[] = [];
     const jobs = await jobsOf(runtime, runs, views);
     const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...views])];

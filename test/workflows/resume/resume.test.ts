@@ -28,8 +28,9 @@ function attempts(source: DiffOptions["sources"][number]) {
   return { resume, late, run: (options = {}) => diffMany({ runs, resume, ...options }) };
 }
 
-async function expectSeen(source: DiffOptions["sources"][number], change: () => unknown): Promise<void> {
-  const { run } = attempts(source);
+async function expectSeen(source: DiffOptions["sources"][number], change: () => unknown, options = {}): Promise<void> {
+  const { run: attempt } = attempts(source);
+  const run = () => attempt(options);
   await run();
   const again = tableOf(await run(), "first");
   expect([again.result, wasResumed(again)]).toEqual(["same", true]);
@@ -52,6 +53,12 @@ test("reused work is a gap with its age, and a finished state starts afresh", as
 });
 
 describe("a source that has changed is compared again", () => {
+  test("a folder inside that of the state", async () => {
+    const write = (id: number) => folder.write("around/inner/p.csv", `id\n${id}\n`);
+    write(1);
+    await expectSeen(folder.path("around/inner"), () => write(22), { resume: folder.path("around") });
+  });
+
   test("a file of the same size and time", async () => {
     const write = (id: number) => utimesSync(folder.write("same.csv", `id\n${id}\n`), 1e9, 1e9);
     write(1);
