@@ -22,7 +22,7 @@ const isExactNumber = ({ kind }: ColumnType) => kind === "integer" || kind === "
  */
 function commonType(all: readonly ColumnType[]): ColumnType {
   const native = [...new Set(all.map((type) => type.native))].join(" or ");
-  const told = all.filter((type) => !isAllNull(type));
+  const told = all.filter((type) => !isAllNull(type) && type.native !== '"NULL"');
   const types = told.length > 0 ? told : all;
   const { kind } = at(types, 0);
   const zoned = types.every((type) => type.zoned);

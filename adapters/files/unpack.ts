@@ -1,12 +1,36 @@
 import { createReadStream } from "node:fs";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { isDiskFull, reasonOf } from "../errors.js";
+import { DiffError, isDiskFull, reasonOf } from "../errors.js";
 import { withProgress } from "./progress.js";
-import { damaged, type LocalFile, type Reading } from "./reading.js";
+import { damaged, type LocalFile, type Reading, unsupported } from "./reading.js";
 import { readBytes, writeScratch } from "./scratch.js";
 
-async function* unzstd(packed: Readable): AsyncGenerator<Uint8Array> {
+/** The decoder misreads a match from further back. */
+const MOST_ZSTD_WINDOW = 2 ** 26;
+
+/** Refuses, by its first frame's header, what the decoder would turn into wrong bytes. */
+function checkFrame(label: string, header: Buffer): void {
+  const [descriptor = 0, windowByte = 0] = header.subarray(4);
+  const sizeBytes = [0, 0, 4, 6][descriptor >> 6] ?? 0;
+  const isOneSegment = descriptor & 0x20;
+  const contentSize = () => (sizeBytes > 0 && header.length >= 5 + sizeBytes ? header.readUIntLE(5, sizeBytes) : 0);
+  const window = isOneSegment ? contentSize() : 2 ** (10 + (windowByte >> 3)) * (1 + (windowByte & 7) / 8);
+  const need = descriptor & 3 ? "a dictionary" : window > MOST_ZSTD_WINDOW && "a window of over 64 MB";
+  if (need) throw unsupported(`${label} was compressed with ${need}.`, "Unpack it with zstd first, or pipe it in.");
+}
+
+/** Node stops in silence at the first byte that starts no member. */
+async function* gunzip(packed: Readable, { path }: LocalFile): AsyncGenerator<Uint8Array> {
+  const decoder = createGunzip({ chunkSize: 1 << 18 });
+  yield* pipeline(packed, decoder, () => {});
+  for await (const rest of createReadStream(path, { start: decoder.bytesWritten })) {
+    if ((rest as Buffer).some(Boolean)) throw new Error("other bytes follow its end");
+  }
+}
+
+async function* unzstd(packed: Readable, { label, path }: LocalFile): AsyncGenerator<Uint8Array> {
+  checkFrame(label, await readBytes(path, 0, 16));
   const { Decompress } = await import("fzstd");
   const blocks: Uint8Array[] = [];
   const decoder = new Decompress((block) => blocks.push(block));
@@ -19,12 +43,7 @@ async function* unzstd(packed: Readable): AsyncGenerator<Uint8Array> {
 }
 
 const CODECS = [
-  {
-    name: "gzip",
-    magic: "1f8b",
-    step: 1 << 16,
-    unpack: (packed: Readable) => pipeline(packed, createGunzip({ chunkSize: 1 << 18 }), () => {}),
-  },
+  { name: "gzip", magic: "1f8b", step: 1 << 16, unpack: gunzip },
   // Small steps, since one may swell a thousandfold.
   { name: "zstd", magic: "28b52ffd", step: 1 << 15, unpack: unzstd },
 ];
@@ -37,7 +56,7 @@ export async function unpacked(file: LocalFile, reading: Reading): Promise<Local
   const { step, unpack } = codec;
   async function* chunks(onRead: (bytes: number) => void) {
     const packed = createReadStream(file.path, { highWaterMark: step });
-    for await (const chunk of unpack(packed)) {
+    for await (const chunk of unpack(packed, file)) {
       onRead(packed.bytesRead);
       yield chunk;
     }
@@ -47,6 +66,8 @@ export async function unpacked(file: LocalFile, reading: Reading): Promise<Local
     return { label: file.label, path };
   } catch (cause) {
     reading.signal.throwIfAborted();
-    throw isDiskFull(cause) ? cause : damaged(file.label, codec.name, reasonOf(cause), cause);
+    throw cause instanceof DiffError || isDiskFull(cause)
+      ? cause
+      : damaged(file.label, codec.name, reasonOf(cause), cause);
   }
 }

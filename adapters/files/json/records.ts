@@ -217,6 +217,8 @@ export class JsonSplitter {
     else if (first !== "{" && first !== "[") {
       if (!this.skips(SCALAR)) throw this.unexpected("a value");
       if (!this.isLast && this.position + LOOK_AHEAD > this.content.length) throw NEEDS_MORE;
+      // 01 would otherwise be two values.
+      if (/[\w.+-]/.test(this.content.charAt(this.position))) throw this.unexpected("the end of a value");
     } else if (depth >= MAX_NESTING) {
       throw badLine(
         this.label,

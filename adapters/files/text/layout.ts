@@ -15,7 +15,7 @@ export interface Layout extends Punctuation {
   readonly isSpaced: boolean;
   /** That of the first record. */
   readonly lineEnd: string;
-  /** The first records from there on, unquoted, less the empty ones. */
+  /** The first records from there on, unquoted, less the empty ones below the header. */
   readonly sample: readonly CsvRecord[];
 }
 
@@ -131,7 +131,12 @@ function attempt(label: string, head: Head, punctuation: Punctuation, firstLine:
   const findsTitle = options.skipRows === undefined && !options.noHeader && (options.headerRows ?? 1) === 1;
   const { records, fault } = sampleOf(label, head, punctuation, firstLine);
   const titleRecords = findsTitle ? titleLength(records, options) : 0;
-  const sample = records.slice(titleRecords).filter((record) => filled(record).length > 0);
+  const start = records.findIndex((record, index) => index >= titleRecords && filled(record).length > 0);
+  // An empty row of the header must not leave its place to a row of data.
+  const isInHeader = (index: number) => index < (options.noHeader ? 0 : (options.headerRows ?? 1));
+  const sample = (start < 0 ? [] : records.slice(start)).filter(
+    (record, index) => isInHeader(index) || filled(record).length > 0,
+  );
   const width = sample[0]?.cells.length ?? 0;
   const title = records.slice(0, titleRecords).filter((record) => filled(record).length > 0);
   const { line = firstLine, lineEnd = "" } = sample[0] ?? {};

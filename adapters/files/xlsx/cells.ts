@@ -1,17 +1,18 @@
 import { timestampText, timeText } from "../spelling.js";
 import type { Attributes, Visitor } from "./archive.js";
-import { type Display, isText, isTrue, unescaped, type Workbook } from "./workbook.js";
+import { type Display, isText, unescaped, type Workbook } from "./workbook.js";
 
 const DAY_MS = 86_400_000;
 const LAST_SERIAL = 2_958_466;
 const COLUMN_LIMIT = 16_384;
 const ROW_LIMIT = 2 ** 24;
+const BOOLEANS = new Map(Object.entries({ 0: "false", 1: "true", false: "false", true: "true" }));
 
 /** Whether a decimal has more digits than a double prints, and other ones. */
 function outdoesDouble(stored: string): boolean {
   const digitsOf = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
   const digits = digitsOf(stored);
-  return digits.length > 17 && digits !== digitsOf(Number(stored).toPrecision(Math.min(digits.length, 100)));
+  return digits.length > 15 && digits !== digitsOf(Number(stored).toPrecision(Math.min(digits.length, 100)));
 }
 
 /** Excel writes 17 digits, so that 1.1 is stored as 1.1000000000000001. Longer numbers are another writer's. */
@@ -88,6 +89,7 @@ export class RowCollector implements Visitor {
     if (tag === "row") this.rows.push(this.row);
     const text = tag === "c" ? this.cellText() : undefined;
     if (text === undefined) return;
+    if (this.row[this.column] !== undefined) throw new Error(`row ${this.rowCount} has two cells in one column`);
     this.row[this.column] = text;
     if (/^(true|false)$/i.test(text))
       this.hasBooleans.set(this.column, this.cell.t === "b" && this.hasBooleans.get(this.column) !== false);
@@ -108,7 +110,7 @@ export class RowCollector implements Visitor {
       if (shared === undefined) throw new Error(`the text of cell ${reference} is missing`);
       return shared;
     }
-    if (type === "b") return String(isTrue(value));
+    if (type === "b") return BOOLEANS.get(value.toLowerCase()) ?? value;
     if (type !== "n") return unescaped(value);
     const display = workbook.displays[Number(style ?? 0)] ?? "number";
     const serial = Number(value);

@@ -60,14 +60,26 @@ async function sheetAsCsv(label: string, archive: Archive, reading: Reading): Pr
   const workbook = await readWorkbook(archive);
   const sheet = chooseSheet(label, workbook.sheets, reading);
   const collector = new RowCollector(workbook, decimalMark(reading.options));
+  let [rows, filledRows] = [0, 0];
   async function* staged() {
     for await (const _ of archive.stream(sheet.part, collector)) {
-      if (collector.rows.length > 0) yield `${JSON.stringify(collector.rows.splice(0))}\n`;
+      const batch = collector.rows.splice(0);
+      const last = batch.findLastIndex((row) => row.some((cell) => typeof cell === "string"));
+      if (last >= 0) filledRows = rows + last + 1;
+      rows += batch.length;
+      if (batch.length > 0) yield `${JSON.stringify(batch)}\n`;
     }
   }
   const batches = await writeScratch(staged(), "sheet.jsonl", reading);
-  const line = (row: readonly (string | null)[]) =>
-    `${Array.from({ length: collector.width }, (_, index) => (typeof row[index] === "string" ? quoted(row[index]) : "")).join(",")}\n`;
+  const { skipRows = 0, skipFooter = 0 } = reading.options;
+  let written = 0;
+  function line(row: readonly (string | null)[]): string {
+    const cells = Array.from({ length: collector.width }, (_, index) => row[index]);
+    const text = cells.map((cell) => (typeof cell === "string" ? quoted(cell) : "")).join(",");
+    // These options count lines, so each row that they skip has to be one.
+    const isSkipped = ++written <= skipRows || written > filledRows - skipFooter;
+    return `${isSkipped ? text.replace(/[\r\n]/g, " ") : text}\n`;
+  }
   async function* lines() {
     // As single bytes, since readline may also end a line at U+2028.
     for await (const batch of createInterface({ input: createReadStream(batches, "latin1") })) {

@@ -20,12 +20,14 @@ export interface Workbook {
   readonly awaitsCalculation: boolean;
 }
 
-export const isTrue = (flag: string | undefined): boolean => flag === "1" || flag === "true";
+const isTrue = (flag: string | undefined): boolean => flag === "1" || flag === "true";
 
-/** XML cannot hold control characters, so they are written as _x000D_. */
+/** XML cannot hold control characters, so they are written as _x000D_. Half of a surrogate pair is no text, and stays so. */
 export const unescaped = (text: string): string =>
   text.includes("_x")
-    ? text.replace(/_x([\da-fA-F]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+    ? text
+        .replace(/_x([\da-fA-F]{4})_/g, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
+        .replace(/\p{Surrogate}/gu, (half) => `_x${half.charCodeAt(0).toString(16).toUpperCase()}_`)
     : text;
 
 /** The formats that ECMA-376 gives a number and no code. */

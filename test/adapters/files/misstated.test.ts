@@ -1,5 +1,6 @@
 // Files whose footer, log or path says less than their rows do.
 import { symlinkSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { parquetMetadata } from "hyparquet";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { ByteWriter } from "hyparquet-writer/src/bytewriter.js";
@@ -89,4 +90,22 @@ test("a Delta file is removed under either spelling of its path, and a second lo
   folder.write("spelled/metadata/v1.metadata.json", "{}");
   const { rows, warnings } = await diff({ sources: [`${table}@0`, table] });
   expect([rows.removed, warnings.join()]).toEqual([1, expect.stringContaining("both a Delta log and Iceberg")]);
+});
+
+test("what a decoder would pass over or misread is refused", async () => {
+  const padded = Buffer.concat([gzipSync("id\n1\n"), Buffer.alloc(4)]);
+  expect(await rowsOf(folder.write("padded.csv.gz", padded))).toEqual([["1"]]);
+  const refused = {
+    "more.csv.gz": [Buffer.concat([padded, gzipSync("2\n")]), "other bytes follow"],
+    "dictionary.csv.zst": [Buffer.from("28b52ffd210702110000310a", "hex"), "with a dictionary"],
+    "long.csv.zst": [Buffer.from("28b52ffd0088110000310a", "hex"), "a window of over"],
+    "zero.jsonl": ["01\n2\n", "the end of a value"],
+  };
+  for (const [name, [content, reason]] of Object.entries(refused))
+    await expect(rowsOf(folder.write(name, content))).rejects.toThrow(reason);
+});
+
+test.each([",", ""])("the header's second row may be %j", async (row) => {
+  const path = folder.write(`header${row.length}.csv`, `id,v\n${row}\n1,a\n`);
+  expect(await rowsOf(path, { headerRows: 2 })).toEqual([["1", "a"]]);
 });

@@ -89,3 +89,17 @@ test("rows that are taken as headers below a title, in another order, are in dou
   const [left, right] = [text("out.csv", "route\nOSL|FCO\nLHR|JFK\n"), text("back.csv", "route\nFCO|OSL\nJFK|LHR\n")];
   expect((await compare(left, right)).result).toBe("inconclusive");
 });
+
+test("a file whose column is all NULL has no say in its type", async () => {
+  const left = await queried("untold", "select 1 id, timestamptz '2030-01-02 03:04:05+00' as at");
+  declared(
+    "untold/1.parquet",
+    { at: [null] },
+    { type: "INT32", repetition_type: "OPTIONAL", logical_type: { type: "NULL" } },
+  );
+  const right = await queried(
+    "told",
+    "select 1 id, timestamptz '2030-01-02 03:04:05+00' as at union all select null, null",
+  );
+  expect(marks(await compare(left, right, BY_ID))).toEqual([]);
+});

@@ -163,3 +163,17 @@ test("the options for text, footers and headers hold for a sheet", async () => {
   ]);
   await expect(compare(path, path, { key: ["account"] })).rejects.toThrow(/--1.skip-rows N.*--sheet NAME/);
 });
+
+test("cells that other writers spell oddly stay apart, and two in one place are refused", async () => {
+  const cells = ['<c t="b"><v>TRUE</v></c>', number("9007199254740993.0"), text("a_xD801_")];
+  const path = await workbook({ One: row(text("a"), text("b"), text("c")) + row(...cells) });
+  expect(await rowsOf(path)).toEqual([["true", "9007199254740993.0", "a_xD801_"]]);
+  const crowded = await workbook({ One: row(text("a")) + row(text("x", "A2"), text("y", "A3")) });
+  await expect(rowsOf(crowded)).rejects.toThrow("two cells in one column");
+});
+
+test("rows are skipped whole, whatever line breaks they hold", async () => {
+  const rows = [[text("A\nreport")], [text("id"), text("v")], [number("1"), text("a\nb")], [text("The\nend")], []];
+  const path = await workbook({ One: rows.map((cells) => row(...cells)).join("") });
+  expect(await rowsOf(path, { skipRows: 1, skipFooter: 1 })).toEqual([["1", "a\nb"]]);
+});
