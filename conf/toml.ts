@@ -101,9 +101,13 @@ export class Config {
       for (const [pattern, value] of Object.entries(this.#table(given, `tables in ${place}`))) {
         const where = `${place.slice(0, -1)}.tables."${pattern}"]`;
         const table = this.#table(value, where);
-        const sides = Object.fromEntries(this.#sides(table, where));
+        const before = tables.get(pattern) ?? {};
+        const sides = this.#sides(table, where).map(([number, side]) => [
+          number,
+          overlaySide((before[number] ?? {}) as Settings, side),
+        ]);
         const ofTable = this.#byApiName(withoutSides(table), OPTIONS, [], where);
-        tables.set(pattern, { ...tables.get(pattern), ...ofTable, ...sides });
+        tables.set(pattern, { ...before, ...ofTable, ...Object.fromEntries(sides) });
       }
     }
     return this.#expand(tables.size > 0 ? { ...options, tables: Object.fromEntries(tables) } : options);

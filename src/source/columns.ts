@@ -104,7 +104,8 @@ function byAnyName<Named extends Nameable>(wanted: string, columns: readonly Nam
   const own = (name: string | undefined) => columns.find((column) => column.name === name);
   const other = (name: string | undefined) => columns.find((column) => namesOf(column).some((one) => one === name));
   const spelled = (names: readonly string[]) => matchName(wanted, [...new Set(names)], String);
-  return own(spelled(columns.map(({ name }) => name))) ?? other(spelled(columns.flatMap(namesOf)));
+  const exact = own(wanted) ?? other(wanted);
+  return exact ?? own(spelled(columns.map(({ name }) => name))) ?? other(spelled(columns.flatMap(namesOf)));
 }
 
 /**

@@ -105,8 +105,10 @@ async function inUtc(side: Side, index: number, zones: ReadonlyMap<Column, Colum
     if (before.type.kind === "date")
       return { ...before, type: { kind: "timestamp", native: before.type.native, spelled: true } };
     if (!isNative(before.type)) return before;
+    // The schema is that of the stored column.
+    const { declared = { system: table.file?.format ?? side.engine, native: before.type.native } } = before.type;
     if ((type.scale ?? 6) >= (before.type.scale ?? 6))
-      return { ...before, type: type.kind === "timestamp" ? type : before.type };
+      return { ...before, type: type.kind === "timestamp" ? { ...type, declared } : before.type };
     throw new DiffError("UNSUPPORTED", {
       problem: `${side.name} cannot move "${before.name}" to UTC without losing digits of its seconds.`,
       remedy: "Convert the columns with the side's expr, in place of its timezone.",

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { loadConfig } from "../../conf/toml.js";
 import { diff, diffMany, type Result, type RunResult, toText } from "../../src/index.js";
 import { BISECT, marks } from "../support/compare.js";
 import { useDatabases } from "../support/databases.js";
@@ -203,4 +204,26 @@ test("a schema is not taken for a namesake in another letter case because it is 
   const copy = tablesIn("sales", { t: 1 });
   expect(verdicts(await diffMany({ sources: [copy, postgresql.table('"Sales".*')] }))).toEqual({ t: "missing" });
   await expect(diff({ sources: [`${copy}/t.csv`, postgresql.table('"Sales".t')] })).rejects.toThrow("has no table");
+});
+
+test("a name that one side spells exactly beats another's in another case", async () => {
+  const sources = [[{ id: 1, Code: "a", old: "x" }], [{ id: 1, Code: "b", code: "x" }]];
+  const { changed_columns } = await diff({ sources, key: "id", map: "old=code", ignoreColumns: "code" });
+  expect(changed_columns).toEqual({ Code: 1 });
+});
+
+test("a run's settings for a table add to those of run.default, side by side", async () => {
+  const path = folder.write(
+    "layers.toml",
+    `[run.default.tables.t]\n2.table = "other"\n[run.own.tables.t]\n2.where = "id > 0"\n`,
+  );
+  expect(loadConfig(path).options("own").tables).toEqual({ t: { 2: { table: "other", where: "id > 0" } } });
+});
+
+test("a time zone hides no change of type, and JSON declares no precision", async () => {
+  await postgresql.run("create table coarse (v timestamp(0)); create table fine (v timestamp)");
+  const sources = [{ ...postgresql.table("coarse"), timezone: "Europe/Berlin" }, postgresql.table("fine")];
+  expect((await diff({ sources, mode: "schema" })).schema.type_changed).toHaveLength(1);
+  const files = ["1", "1.9"].map((v) => folder.write(`${v}.jsonl`, `{"id":1,"v":${v}}`));
+  expect((await diff({ sources: files, key: "id", precision: "lowest" })).rows.changed).toBe(1);
 });

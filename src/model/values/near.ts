@@ -50,7 +50,8 @@ function isCopy(fine: Decimal, coarse: Decimal, step: Decimal, cut: "down" | "to
 const DAY = whole(86_400);
 
 /** The smallest difference that a type can hold, where it declares one. */
-function stepOf({ kind, scale }: ColumnType): Decimal | undefined {
+function stepOf({ kind, scale, inJsonFile }: ColumnType): Decimal | undefined {
+  if (inJsonFile) return undefined;
   if (kind === "date") return DAY;
   if (kind === "integer") return whole(1);
   return scale === undefined ? undefined : { units: 1n, exponent: -scale };

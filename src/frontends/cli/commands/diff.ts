@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { at } from "../../../../adapters/errors.js";
 import { OPTIONS, SIDE_OPTIONS } from "../../../../conf/options.js";
 import { parseRequest, type Request } from "../../../../conf/request.js";
@@ -41,6 +42,8 @@ export const diffCommand: Command = {
       const options = name === undefined ? request.options : sharedOptions(invocation, config);
       return (await import("./many.js")).runMany(runs, options, console);
     }
+    if (settings.tables && !isDeepStrictEqual(settings.tables, config.options(undefined).tables))
+      console.warn(`The tables of [run.${title}] had no effect: they are for a run over many tables.`);
     if (request.options.dryRun) return showPlan(request, console);
     const result = await execute({ ...request, name: title }, console.hooks(request.options));
     for (const warning of result.warnings) console.warn(warning);
