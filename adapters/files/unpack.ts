@@ -9,15 +9,18 @@ import { readBytes, writeScratch } from "./scratch.js";
 /** The decoder misreads a match from further back. */
 const MOST_ZSTD_WINDOW = 2 ** 26;
 
-/** Refuses, by its first frame's header, what the decoder would turn into wrong bytes. */
-function checkFrame(label: string, header: Buffer): void {
+const beyondDecoder = (label: string, need: string) =>
+  unsupported(`${label} was compressed with ${need}.`, "Unpack it with zstd first.");
+
+/** How many bytes the decoder gets right, by the first frame's header. */
+function mostSoundBytes(label: string, header: Buffer): number {
   const [descriptor = 0, windowByte = 0] = header.subarray(4);
   const sizeBytes = [0, 0, 4, 6][descriptor >> 6] ?? 0;
   const isOneSegment = descriptor & 0x20;
   const contentSize = () => (sizeBytes > 0 && header.length >= 5 + sizeBytes ? header.readUIntLE(5, sizeBytes) : 0);
   const window = isOneSegment ? contentSize() : 2 ** (10 + (windowByte >> 3)) * (1 + (windowByte & 7) / 8);
-  const need = descriptor & 3 ? "a dictionary" : window > MOST_ZSTD_WINDOW && "a window of over 64 MB";
-  if (need) throw unsupported(`${label} was compressed with ${need}.`, "Unpack it with zstd first, or pipe it in.");
+  if (descriptor & 3) throw beyondDecoder(label, "a dictionary");
+  return window > MOST_ZSTD_WINDOW ? MOST_ZSTD_WINDOW : Infinity;
 }
 
 /** Node stops in silence at the first byte that starts no member. */
@@ -30,10 +33,14 @@ async function* gunzip(packed: Readable, { path }: LocalFile): AsyncGenerator<Ui
 }
 
 async function* unzstd(packed: Readable, { label, path }: LocalFile): AsyncGenerator<Uint8Array> {
-  checkFrame(label, await readBytes(path, 0, 16));
+  let left = mostSoundBytes(label, await readBytes(path, 0, 16));
   const { Decompress } = await import("fzstd");
   const blocks: Uint8Array[] = [];
-  const decoder = new Decompress((block) => blocks.push(block));
+  const decoder = new Decompress((block) => {
+    left -= block.length;
+    if (left < 0) throw beyondDecoder(label, "a window of over 64 MB");
+    blocks.push(block);
+  });
   for await (const chunk of packed) {
     decoder.push(chunk);
     yield* blocks.splice(0);

@@ -4,11 +4,13 @@ import { at } from "../errors.js";
 import { sql, text } from "../sql.js";
 import { columnType } from "./dialect.js";
 
-// SQLite knows the helpers of a virtual table by their names alone, and the one that holds its content may be a user's own.
+// SQLite knows the helpers of a virtual table by their names alone. One that the definition names is the user's own.
+const IS_USERS = sql`(type <> 'shadow' or exists (select 1 from sqlite_schema defined
+  where defined.sql like 'create virtual table %' and instr(lower(defined.sql), lower(list.name))))`;
+
 const tablesFor = (purpose: "list" | "find") => sql`
-  select schema, name, strict, type from pragma_table_list
-  where schema = 'main' and substr(name, 1, 7) <> 'sqlite_'
-    ${purpose === "list" ? sql`and (type <> 'shadow' or name glob '*_content')` : sql``} order by name`;
+  select schema, name, strict, type from pragma_table_list list
+  where schema = 'main' and substr(name, 1, 7) <> 'sqlite_' and ${purpose === "list" ? IS_USERS : sql`true`} order by name`;
 
 const CONTENTLESS = /[(,]\s*content\s*=\s*(''|""|[,)])/i;
 const NO_CONTENT: Unseen = {

@@ -83,11 +83,11 @@ function paddingGap({ side }: SideInContext): LineGap {
   return paddingOf(side) > 0 ? { detail } : undefined;
 }
 
-/** The lines that a side left out unasked, where there is no other side to hold them against. */
+/** The lines that a side left out unasked, where there is no other side to hold them against. A later run may mask them, so none is quoted. */
 export function skippedAlone(side: Described): Unseen[] {
   const [title, padding] = [titleOf(side), paddingOf(side)];
   return [
-    ...(title.length > 0 ? [`${counted(title.length, "line")} above the header${quote(title)}, taken as a title`] : []),
+    ...(title.length > 0 ? [`${counted(title.length, "line")} above the header, taken as a title`] : []),
     ...(padding > 0 ? [`${counted(padding, "row")} of empty cells, taken as padding`] : []),
   ].map((lines) => ({ kind: "skipped_lines", detail: `Left out: ${lines}.` }));
 }

@@ -163,6 +163,7 @@ test("a pattern takes the content behind a full-text index, and an index with no
       `search${price}.db`,
       `create table notes_content (id integer primary key, body text, price); insert into notes_content values (1, 'a', ${price});
       create virtual table notes using fts5(body, content='notes_content', content_rowid='id');
+      create virtual table plain using fts5(body);
       create virtual table words using fts5(body, content='')`,
     ),
     table: "*",
@@ -171,6 +172,7 @@ test("a pattern takes the content behind a full-text index, and an index with no
   expect(tables.map(({ name, result }) => `${name} ${result}`)).toEqual([
     "notes same",
     "notes_content different",
+    "plain same",
     "words same",
   ]);
   expect(gaps).toMatchObject(Array(2).fill({ kind: "unreadable_column", table: "words" }));

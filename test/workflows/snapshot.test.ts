@@ -121,5 +121,8 @@ test("a title that a snapshot left out is a gap of its comparisons", async () =>
   const source = folder.write("titled.csv", "Report 100\nid,v,w\n1,a,b\n2,c,d\n");
   const { path } = await snapshot({ source, out: folder.path("titled.parquet") });
   const { gaps } = await diff({ sources: [path, path] });
-  expect(gaps?.[0]).toMatchObject({ kind: "skipped_lines", detail: expect.stringContaining("Report 100") });
+  expect(gaps?.[0]).toMatchObject({
+    kind: "skipped_lines",
+    detail: expect.stringContaining("1 line above the header, taken"),
+  });
 });

@@ -1,3 +1,4 @@
+import { stat } from "node:fs/promises";
 import { at } from "../../errors.js";
 import { openContainer } from "../avro/container.js";
 import { damaged, type Reading } from "../reading.js";
@@ -13,6 +14,7 @@ interface Manifest {
   readonly manifest_path: string;
   readonly partition_spec_id?: number;
   readonly sequence_number?: number;
+  readonly manifest_length?: number;
   readonly added_files_count?: number | null;
   readonly existing_files_count?: number | null;
   /** The same two, as older writers name them. */
@@ -52,7 +54,7 @@ async function readRecords<Parsed>(place: Place, reading: Reading) {
   for await (const block of blocks((cursor) => decoder.read(cursor, 0))) {
     for (const json of block) records.push(parseMetadata(file.label, json));
   }
-  return { header, records };
+  return { header, records, bytes: (await stat(file.path)).size };
 }
 
 function partitionOf(listed: ListedFile, specId: number, { label, metadata }: IcebergTable, schema: TableSchema) {
@@ -87,7 +89,7 @@ export async function liveFiles(table: IcebergTable, snapshot: IcebergSnapshot, 
     ? (await readRecords<Manifest>(await resolve(list), reading)).records
     : (snapshot.manifests ?? []).map((path) => ({ manifest_path: path }));
   const found = await inParallel(manifests, async (manifest) => {
-    const { header, records } = await readRecords<Entry>(await resolve(manifest.manifest_path), reading);
+    const { header, records, bytes } = await readRecords<Entry>(await resolve(manifest.manifest_path), reading);
     const specId = manifest.partition_spec_id ?? Number(header.get("partition-spec-id") ?? 0);
     const files: IcebergFile[] = [];
     for (const { status, sequence_number, data_file: listed } of records) {
@@ -102,11 +104,11 @@ export async function liveFiles(table: IcebergTable, snapshot: IcebergSnapshot, 
         ...partitionOf(listed, specId, table, schema),
       });
     }
-    // A manifest that is cut between two blocks is still valid Avro.
+    // A manifest that is cut between two blocks is still valid Avro. Some writers misstate its count or its length.
     const added = manifest.added_files_count ?? manifest.added_data_files_count;
     const stated =
       Number(added ?? 0) + Number(manifest.existing_files_count ?? manifest.existing_data_files_count ?? 0);
-    if (files.length >= stated) return files;
+    if (files.length >= stated || bytes >= Number(manifest.manifest_length ?? 0)) return files;
     throw damaged(manifest.manifest_path, "an Iceberg manifest", `it has ${files.length} of its ${stated} files`);
   });
   return found.flat();

@@ -28,16 +28,13 @@ const AT_SAME_POSITION = sql`deleted on deleted.number = live.number and deleted
 async function openAll(files: readonly LakeFile[], reading: Reading, fetch = localFiles): Promise<NumberedFile[]> {
   const places = files.map(({ place }) => ({ ...place, isImmutable: true }));
   const described = await describeParquet(await fetch(places, reading), reading);
-  return files.map((file, number) => {
-    const { listedRows } = file;
-    const found = at(described, number);
-    if (listedRows === undefined || listedRows === found.rows) return { ...file, ...found, number };
-    throw damaged(
-      found.label,
-      "its table's file",
-      `the table lists it with ${listedRows} rows, and it has ${found.rows}`,
-    );
-  });
+  const opened = files.map((file, number) => ({ ...file, ...at(described, number), number }));
+  // Some writers count a file after its deletes, and some miscount. Engines go by the file.
+  for (const { label, rows, listedRows = rows, vector } of opened) {
+    if (listedRows !== rows && listedRows !== rows - (vector?.rows ?? 0))
+      reading.warn(`${label} is listed with ${listedRows} rows and has ${rows}. It may have been replaced.`);
+  }
+  return opened;
 }
 
 function fieldValue(field: WantedField, alike: readonly NumberedFile[]): Sql {

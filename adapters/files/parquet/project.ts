@@ -66,7 +66,8 @@ function scalarValue(value: Sql, stored: ParquetField, native: string | undefine
   if (stored.type.kind === "binary" && native === "VARCHAR") return sql`decode(${value})`;
   if (stored.type.kind === "text" && native === "BLOB") return sql`encode(${value})`;
   const cast = sql`cast(${value} as ${keyword(native)})`;
-  if (stored.type.kind !== "decimal" && stored.type.kind !== "float") return cast;
+  const { kind } = stored.type;
+  if (kind !== "decimal" && kind !== "float" && !(kind === "integer" && /^(FLOAT|DOUBLE)$/.test(native))) return cast;
   const rounded = text(`"${stored.name}" holds a number that the table's type ${native} would round`);
   return sql`case when cast(${cast} as ${keyword(stored.type.native)}) <> ${value} then error(${rounded}) else ${cast} end`;
 }

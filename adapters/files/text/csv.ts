@@ -122,6 +122,11 @@ function columnNames(label: string, layout: Layout, span: Span, reading: Reading
       `${label}: the header on line ${line} starts with ${excerpt(at(header, 0))}. If that is a row, use ${flag(options, "no-header")}.`,
     );
   }
+  const last = headerOf(layout, options).slice(1).at(-1);
+  if (last && options.skipRows === undefined && layout.skipLines > 0 && looksLikeData(last.cells[span.start] ?? "")) {
+    const detail = `In ${label}, empty lines are not counted in --header-rows, so line ${last.line} was taken as part of the header. Say how many lines to skip with --skip-rows.`;
+    reading.gap({ kind: "skipped_lines", detail, inconclusive: true });
+  }
   return distinctNames(header, label, reading);
 }
 

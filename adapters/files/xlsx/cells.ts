@@ -12,7 +12,10 @@ const BOOLEANS = new Map(Object.entries({ 0: "false", 1: "true", false: "false",
 function outdoesDouble(stored: string): boolean {
   const digitsOf = (text: string) => text.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
   const digits = digitsOf(stored);
-  return digits.length > 15 && digits !== digitsOf(Number(stored).toPrecision(Math.min(digits.length, 100)));
+  if (digits.length <= 15) return false;
+  const printed = (length: number) => digitsOf(Number(stored).toPrecision(Math.min(length, 100)));
+  // At a tie, C rounds to even where JavaScript rounds up.
+  return digits !== printed(digits.length) && `${digits}5` !== printed(100);
 }
 
 /** Excel writes 17 digits, so that 1.1 is stored as 1.1000000000000001. Longer numbers are another writer's. */

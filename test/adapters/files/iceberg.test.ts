@@ -305,10 +305,15 @@ test("what cannot be read is refused by name", async () => {
 test("a manifest's counts are held against what is there", async () => {
   await data("counted/a", "select 1 as id, 'x' as v");
   const path = await table("counted", [[{ file: "a", record_count: 5 }]]);
-  await expect(rowsOf(path)).rejects.toThrow("lists it with 5 rows");
-  const list = avroRecord({ manifest_path: "string", added_files_count: "int" });
-  const cut = { manifest_path: `${LOCATION}/metadata/a.avro`, added_files_count: 2 };
-  folder.write("counted/metadata/snap-0.avro", await avroBytes(list, [cut]));
+  expect((await read(path)).warnings.join()).toContain("listed with 5 rows");
+  const list = avroRecord({ manifest_path: "string", added_files_count: "int", manifest_length: "int" });
+  async function listAs(manifest_length: number) {
+    const manifest = { manifest_path: `${LOCATION}/metadata/a.avro`, added_files_count: 2, manifest_length };
+    folder.write("counted/metadata/snap-0.avro", await avroBytes(list, [manifest]));
+  }
+  await listAs(1);
+  expect(await rowsOf(path)).toHaveLength(1);
+  await listAs(1_000_000);
   await expect(rowsOf(path)).rejects.toThrow("it has 1 of its 2 files");
 });
 

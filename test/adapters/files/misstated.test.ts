@@ -9,7 +9,8 @@ import { expect, test } from "vitest";
 import { diff, snapshot } from "../../../src/index.js";
 import { compare, marks } from "../../support/compare.js";
 import { useFolder } from "../../support/folder.js";
-import { rowsOf } from "./read.js";
+import { isThorough } from "../../support/thorough.js";
+import { read, rowsOf } from "./read.js";
 import { copyTo } from "./writers.js";
 
 const folder = useFolder();
@@ -79,7 +80,9 @@ test("snapshots in one folder keep their own digits", async () => {
 test("a lake's file has the rows that its log says, and no number that its type would round", async () => {
   await copyTo(folder.path("counted/a.parquet"), "select 1 v");
   const counted = delta("counted", "integer", [{ add: { path: "a.parquet", stats: '{"numRecords":5}' } }]);
-  await expect(rowsOf(counted)).rejects.toThrow("lists it with 5 rows, and it has 1");
+  expect((await read(counted)).warnings.join()).toContain("listed with 5 rows and has 1");
+  await copyTo(folder.path("wide/a.parquet"), "select 9007199254740993 v");
+  await expect(rowsOf(delta("wide", "double", [{ add: { path: "a.parquet" } }]))).rejects.toThrow("would round");
   await copyTo(folder.path("fine/a.parquet"), "select 1.234::decimal(10, 3) v");
   await expect(rowsOf(delta("fine", "decimal(10,2)", [{ add: { path: "a.parquet" } }]))).rejects.toThrow("would round");
 });
@@ -95,10 +98,11 @@ test("a Delta file is removed under either spelling of its path, and a second lo
 test("what a decoder would pass over or misread is refused", async () => {
   const padded = Buffer.concat([gzipSync("id\n1\n"), Buffer.alloc(4)]);
   expect(await rowsOf(folder.write("padded.csv.gz", padded))).toEqual([["1"]]);
+  const short = Buffer.from("28b52ffd0088210000610a310a", "hex");
+  expect(await rowsOf(folder.write("short.csv.zst", short))).toEqual([["1"]]);
   const refused = {
     "more.csv.gz": [Buffer.concat([padded, gzipSync("2\n")]), "other bytes follow"],
     "dictionary.csv.zst": [Buffer.from("28b52ffd210702110000310a", "hex"), "with a dictionary"],
-    "long.csv.zst": [Buffer.from("28b52ffd0088110000310a", "hex"), "a window of over"],
     "zero.jsonl": ["01\n2\n", "the end of a value"],
   };
   for (const [name, [content, reason]] of Object.entries(refused))
@@ -108,4 +112,14 @@ test("what a decoder would pass over or misread is refused", async () => {
 test.each([",", ""])("the header's second row may be %j", async (row) => {
   const path = folder.write(`header${row.length}.csv`, `id,v\n${row}\n1,a\n`);
   expect(await rowsOf(path, { headerRows: 2 })).toEqual([["1", "a"]]);
+});
+
+test("a row that may have been taken for the header leaves the result inconclusive", async () => {
+  const sources = ["a", "b"].map((value) => folder.write(`top-${value}.csv`, `,\nid,v\n1,${value}\n2,c\n`));
+  expect((await diff({ sources, key: "id", headerRows: 2 })).result).toBe("inconclusive");
+});
+
+test.runIf(isThorough)("a zstd file is refused once it outgrows what a long window decodes to", async () => {
+  const blocks = Buffer.from(`28b52ffd0088${"0200100a".repeat(513)}010000`, "hex");
+  await expect(rowsOf(folder.write("long.csv.zst", blocks))).rejects.toThrow("a window of over");
 });
