@@ -89,6 +89,7 @@ export type GapKind =
   | "moving_rows"
   | "replica_lag"
   | "new_table"
+  | "hidden_tables"
   | "selection"
   | "uneven_shards"
   | "structure";

@@ -191,6 +191,8 @@ export interface Identity {
   readonly whereAmI?: Sql;
   /** Queries, none of them a scan, whose answers change when a table is written to. Equal answers prove nothing. */
   readonly signsOfWrites?: (path: readonly string[]) => readonly Sql[];
+  /** A query that is denied to a login from which the catalog may hide some of a schema's tables. It may fail otherwise too. */
+  readonly probeOfAllTables?: (schema: readonly string[]) => Sql;
   /** A query for the names of a schema's views, materialized ones included, unless INFORMATION_SCHEMA.TABLES has them. */
   readonly views?: (schema: readonly string[]) => Sql;
 }

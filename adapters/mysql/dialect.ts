@@ -1,7 +1,7 @@
 import { type Dialect, doubling, type RangeJoin, standard, trimFraction, withoutMd5 } from "../dialect.js";
 import { at } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
-import { join, keyword, type Sql, sql, text } from "../sql.js";
+import { join, keyword, name, type Sql, sql, text } from "../sql.js";
 
 const INTEGER_BITS: Record<string, number> = { tinyint: 8, smallint: 16, mediumint: 24, int: 32, bigint: 64, year: 16 };
 const LONG_LENGTHS: Record<string, number> = { tiny: 2 ** 8, "": 2 ** 16, medium: 2 ** 24, long: 2 ** 32 };
@@ -132,6 +132,8 @@ export const mysql: Dialect = {
   ...standard,
   // The times are otherwise cached for a day.
   signsOfWrites: (path) => [sql`set information_schema_stats_expiry = 0`, timesOf(path)],
+  // Only a login with rights on the whole database, through a role or not, is told that a table does not exist.
+  probeOfAllTables: (schema) => sql`select 1 from ${name(...schema, "datadiff_no_such_table")} limit 0`,
   repair: async () => (await import("./repair.js")).repairFor(mysql),
   textType: "longtext character set utf8mb4",
   quoteName: doubling("`"),

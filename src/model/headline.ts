@@ -33,6 +33,7 @@ const GAP_WORDS: Record<GapKind, string> = {
   moving_rows: "rows may have moved while they were read",
   replica_lag: "a replica did not catch up",
   new_table: "new tables were not compared",
+  hidden_tables: "tables may be hidden from a login",
   selection: "some models may have been missed",
   structure: "structure was not compared in full",
 };

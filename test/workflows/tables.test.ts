@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { diff, diffMany, exitCode, type Result, type RunResult, toText } from "../../src/index.js";
 import { changeUri } from "../servers/index.js";
 import { runCommand, startCommand } from "../support/command.js";
-import { uniqueName, useDatabases } from "../support/databases.js";
+import { newLogin, uniqueName, useDatabases } from "../support/databases.js";
 import { useFolder } from "../support/folder.js";
 import { startProxy } from "../support/proxy.js";
 
@@ -191,4 +191,15 @@ describe("what has no row to show for it", () => {
     await diff({ sources: [[{ id: 1, v: 1 }], [{ id: 1 }]], out });
     expect(readFileSync(out, "utf8")).toMatch(/^# Different.*1 column on one side only/);
   });
+});
+
+test("tables that are hidden from both logins are a gap", async () => {
+  async function seenWith(grant: string) {
+    const database = await newLogin(mysql, `grant select on ${mysql.name}.${grant} to LOGIN`);
+    const source = { database, table: "cust*" };
+    const run = await diffMany({ sources: [source, source], failOn: "gaps" });
+    return [exitCode(run), toText(run).split("\n")[0]];
+  }
+  expect(await seenWith("customers")).toEqual([2, "Same in the 1 table compared; tables may be hidden from a login."]);
+  expect(await seenWith("*")).toEqual([0, "Same: 1 table (1 same)."]);
 });

@@ -3,10 +3,12 @@ import { at, hasCode } from "../../../adapters/errors.js";
 import { listNames, matchName } from "../../../adapters/names.js";
 import { parseRequest, type RunOptions, type Settings, splitPath, usage } from "../../../conf/request.js";
 import { entriesFor, fitsAny, tableRequest } from "../../../conf/tables.js";
+import type { Gap } from "../../model/ledger.js";
 import type { Uncompared } from "../../model/result.js";
 import { decideUncompared } from "../../model/verdict.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { type Group, groupTables } from "./groups.js";
+import { hiddenTableGaps } from "./hidden.js";
 import { type Listed, listSides } from "./list.js";
 import { failedTable, type Job } from "./many.js";
 
@@ -66,8 +68,14 @@ function looseAdvice(lists: Lists, options: RunOptions): Map<Listed, string> {
   );
 }
 
-/** A job for each table that a run's patterns and folders stand for, and the views that `--tables-only` left out. */
-export async function pairTables(runtime: Runtime, settings: Settings): Promise<{ jobs: Job[]; views: string[] }> {
+/** What a run's choice of tables leaves out: the views that `--tables-only` skips, and what it could not see. */
+export interface LeftOut {
+  readonly views: string[];
+  readonly gaps: Gap[];
+}
+
+/** A job for each table that a run's patterns and folders stand for. */
+export async function pairTables(runtime: Runtime, settings: Settings): Promise<{ jobs: Job[] } & LeftOut> {
   const request = parseRequest(settings);
   const { options } = request;
   const lists = await listSides(runtime, request);
@@ -139,5 +147,6 @@ export async function pairTables(runtime: Runtime, settings: Settings): Promise<
   return {
     jobs: [...jobs, ...[...fresh].map((name): Job => ({ name, result: "new" }))],
     views: namesOf(lists.flat().filter(({ isWanted, isView }) => isWanted && isView)),
+    gaps: await hiddenTableGaps(request.sources, lists),
   };
 }

@@ -6,7 +6,7 @@ import { parseRequest, type Request, type RunOptions, type Settings } from "../.
 import { hasPattern, type Run, sheetPatternOf } from "../../../conf/tables.js";
 import { zonesIn } from "../../../conf/zones.js";
 import type { RunResult } from "../../model/result.js";
-import { decideUncompared } from "../../model/verdict.js";
+import { decideRun, decideUncompared } from "../../model/verdict.js";
 import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { namedColumns, unmatched } from "../../source/applicable.js";
@@ -16,7 +16,7 @@ import { findAndReport, openComparer, type RunHooks } from "../execute.js";
 import type { RecordedRun } from "../history/checks.js";
 import { recordOf } from "../record.js";
 import { compareMany, failedTable, type Job } from "./many.js";
-import { pairTables } from "./pair.js";
+import { type LeftOut, pairTables } from "./pair.js";
 import { withViewFindings } from "./views.js";
 
 /** A misspelled `--mask` would show what it was meant to hide, so such names are looked up before any scan. */
@@ -51,15 +51,20 @@ async function jobsOfRun(
   runtime: Runtime,
   { name, title, settings }: Run,
   request: Request,
-  views: string[],
+  leftOut: LeftOut,
 ): Promise<Job[]> {
   if (name !== undefined && !hasPattern(request)) return [{ name, request, tomlTable: ["run", name] }];
   checkCombination({ options: request.options, isPattern: true });
-  const { jobs: paired, views: leftOut } = request.sources.some(sheetPatternOf)
-    ? { jobs: await (await import("./sheets.js")).pairSheets(runtime, settings), views: [] }
+  const {
+    jobs: paired,
+    views,
+    gaps,
+  } = request.sources.some(sheetPatternOf)
+    ? { jobs: await (await import("./sheets.js")).pairSheets(runtime, settings), views: [], gaps: [] }
     : await pairTables(runtime, settings);
   const jobs = await withViewFindings(runtime, request, paired);
-  views.push(...leftOut);
+  leftOut.views.push(...views);
+  leftOut.gaps.push(...gaps.map((gap) => (name === undefined ? gap : { ...gap, source: `${name}/${gap.source}` })));
   await refuseUnknownColumns(runtime, request, jobs);
   return jobs.map((job) => ({
     ...("request" in job || job.gate ? job : decideUncompared(job, request.options)),
@@ -68,10 +73,14 @@ async function jobsOfRun(
   }));
 }
 
-/** Every table of these runs. Among several runs, one whose tables cannot be listed is a failed entry. `views` gains those left out. */
-export async function jobsOf(runtime: Runtime, runs: readonly Run[], views: string[] = []): Promise<Job[]> {
+/** Every table of these runs. Among several runs, one whose tables cannot be listed is a failed entry. It adds to `leftOut`. */
+export async function jobsOf(
+  runtime: Runtime,
+  runs: readonly Run[],
+  leftOut: LeftOut = { views: [], gaps: [] },
+): Promise<Job[]> {
   const jobs = runs.map((run) =>
-    jobsOfRun(runtime, run, parseRequest(run.settings), views).catch((error): Job[] => {
+    jobsOfRun(runtime, run, parseRequest(run.settings), leftOut).catch((error): Job[] => {
       if (run.name === undefined) throw error;
       return [failedTable(runtime, run.name, error)];
     }),
@@ -110,8 +119,8 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
   return findAndReport(work, hooks, async (runtime, keepsAll) => {
     const startedAt = new Date();
     for (const notice of described.flatMap((run) => unusedTargets(run, options))) runtime.log("notice", notice);
-    const views: string[] = [];
-    const jobs = await jobsOf(runtime, runs, views);
+    const { views, gaps }: LeftOut = { views: [], gaps: [] };
+    const jobs = await jobsOf(runtime, runs, { views, gaps });
     const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...views])];
     checkCombination({
       options,
@@ -125,6 +134,8 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
     const found = await compareMany(runtime, jobs, (job) => comparer.compare(job));
     await comparer.close(found.result.result !== "error");
     const record = await recordOf(runtime, described, startedAt);
-    return { ...found, result: { ...found.result, ...(excluded.length > 0 && { excluded_tables: excluded }), record } };
+    const terms = described.find((run) => run.options.failOn.includes("gaps"))?.options ?? options;
+    const result = gaps.length > 0 ? decideRun(found.result.tables, terms, undefined, gaps) : found.result;
+    return { ...found, result: { ...result, ...(excluded.length > 0 && { excluded_tables: excluded }), record } };
   });
 }
