@@ -50,7 +50,9 @@ test("tables that the first login cannot see are a gap", async () => {
   onTestFinished(async () => void (await mysql.run(`drop user ${username}`)));
   const narrow = { database: changeUri(mysql.uri, { username, password: "pw" }), table: "*" };
   const run = await diffMany({ sources: [narrow, postgresql.table("public.*")], failOn: "new" });
-  expect(toText(run)).toMatch(/^Same in the 1 table compared; 3 new, and not compared.*Not seen.*clients.*hidden/s);
+  expect(toText(run)).toMatch(
+    /^Same in the 1 table compared; tables may be hidden from a login; 3 new, and not compared.*Not seen.*clients.*hidden/s,
+  );
   expect(exitCode(run)).toBe(2);
 });
 
