@@ -78,6 +78,12 @@ export interface Syntax extends Quoting {
   readonly inManyIntegers?: (value: Sql, integers: readonly (string | bigint)[]) => Sql | undefined;
 }
 
+export interface LoosePart {
+  readonly value: Sql;
+  readonly nullable: boolean;
+  readonly isStandIn?: boolean;
+}
+
 /** Keeps equal rows on the server. Without it, every row is fetched. */
 export interface Checksums {
   /** Lower-case hex of the MD5 of a text's UTF-8 bytes. */
@@ -94,10 +100,11 @@ export interface Checksums {
   lengthText(value: Sql): Sql;
   /** The longest text that the engine can build. Columns that might pass it are hashed on their own first. */
   readonly maxTextBytes?: number;
-  /** A faster way to join with commas, which writes NULL as nothing and itself gives the text of the types it takes. */
+  /** A faster way to join with commas, which writes NULL as nothing. It may give the text as its UTF-8 bytes. */
   readonly looseConcat?: {
-    takes(type: ColumnType): boolean;
-    of(parts: readonly Sql[], neverNull?: ReadonlySet<Sql>): Sql;
+    /** A cheaper stand-in for the value's text, for which `of` writes the same. That of a text also suits `byteLength`. */
+    standIn(value: Sql, type: ColumnType): Sql | undefined;
+    of(parts: readonly LoosePart[]): Sql;
   };
   /** The aggregate that joins texts with a semicolon, in the given order. One hash then serves a whole bucket. */
   readonly orderedConcat?: (value: Sql, order: Sql) => Sql;

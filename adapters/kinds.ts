@@ -54,6 +54,8 @@ export interface ColumnType {
   readonly spelled?: boolean;
   /** The declaration does not settle how a value prints, so the dialect has to take more care. */
   readonly irregular?: boolean;
+  /** Text that the catalog says is stored as UTF-8, in an engine where each column has its own character set. */
+  readonly inUtf8?: boolean;
   /** Text by its name alone, which may be a number that no text literal equals. */
   readonly mayHoldNumbers?: boolean;
   /** The engine can send the value, but neither hash nor compare it. */

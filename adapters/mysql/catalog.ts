@@ -125,7 +125,8 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
     const [column, native, nullable, charset] = row;
     const declared = trueType(at(readable.fields, readable.rows.indexOf(row))) ?? String(native);
     const type = typeOf(declared, charset ? !COMPLETE_CHARSET.test(charset) : isView);
-    return { name: String(column), type, nullable: nullable === "YES" };
+    const inUtf8 = type.kind === "text" && /^utf8(mb[34])?$/.test(charset ?? "");
+    return { name: String(column), type: { ...type, ...(inUtf8 && { inUtf8 }) }, nullable: nullable === "YES" };
   };
   const own = readable.rows.filter((row) => !isGeneratedKey(row));
   // These engines only pass a key on to tables that are kept elsewhere.

@@ -64,6 +64,12 @@ function withLostBytes(value: Sql, converted: Sql): Sql {
   return sql`if(${others(value)} > ${others(asText(value))}, ${marked}, ${converted})`;
 }
 
+function timeText(value: Sql, { scale }: ColumnType, printed: Sql): Sql {
+  if (!scale) return printed;
+  // Trimming is slow, and most values have nothing to trim.
+  return sql`if(microsecond(${value}) % ${10 ** (7 - scale)} > 0, ${printed}, ${trimFraction({ trimEnd }, printed)})`;
+}
+
 function valueText(value: Sql, type: ColumnType): Sql {
   switch (type.kind) {
     case "integer":
@@ -79,9 +85,7 @@ function valueText(value: Sql, type: ColumnType): Sql {
       return trimEnd(sql`cast(cast(${value} + 0e0 as json) as char(48))`, ".0");
     case "timestamp":
     case "time":
-      if (!type.scale) return asText(value);
-      // Trimming is slow, and most values have nothing to trim.
-      return sql`if(microsecond(${value}) % ${10 ** (7 - type.scale)} > 0, ${asText(value)}, ${trimFraction({ trimEnd }, asText(value))})`;
+      return timeText(value, type, asText(value));
     case "binary":
       return asText(hexOf(value));
     case "text": {
@@ -124,6 +128,25 @@ function literal(spelling: string, type: ColumnType): Sql {
 // CONV returns text, which SUM would add as doubles, dropping the low bits.
 const hexToInt = (hex: Sql, digits: number) => sql`cast(conv(left(${hex}, ${digits}), 16, 10) as unsigned)`;
 
+const asBytes = (value: Sql) => sql`cast(${value} as binary)`;
+
+/** Joins bytes, since a CONCAT of characters validates every part, for a third of a checksum's time. */
+const looseConcat: Dialect["looseConcat"] = {
+  standIn(value, type) {
+    const { kind, native, irregular } = type;
+    if (kind === "timestamp" || kind === "time") return timeText(value, type, asBytes(value));
+    if (kind === "text") return type.inUtf8 && !type.padded ? value : undefined;
+    const isPlain = ["integer", "decimal", "date"].includes(kind) && !irregular && !/zerofill|year/.test(native);
+    return isPlain ? value : undefined;
+  },
+  // A literal's character set gives way to a column's, and a cast's does not. CONCAT_WS takes a third longer.
+  of: (parts) =>
+    sql`concat(${asBytes(text(""))}, ${join(
+      parts.map(({ value, nullable }) => (nullable ? sql`ifnull(${value}, _binary'')` : value)),
+      sql`, _binary',', `,
+    )})`,
+};
+
 const timesOf = (path: readonly string[]) =>
   sql`select concat_ws(' ', create_time, update_time) from information_schema.tables
     where table_schema = ${text(at(path, 0))} and table_name = ${text(at(path, 1))}`;
@@ -145,16 +168,7 @@ export const mysql: Dialect = {
   // The high bits of UUID_SHORT hold the second in which the server started.
   whereAmI: sql`concat_ws(' ', @@hostname, @@port, @@datadir, uuid_short() >> 24)`,
   integerText: asText,
-  looseConcat: {
-    takes: ({ kind, native, irregular }) =>
-      ["integer", "decimal", "date"].includes(kind) && !irregular && !/zerofill|year/.test(native),
-    // CONCAT takes a quarter less time than CONCAT_WS.
-    of: (parts, neverNull) =>
-      sql`concat(${join(
-        parts.map((part) => (neverNull?.has(part) ? part : sql`ifnull(${part}, '')`)),
-        sql`, ',', `,
-      )})`,
-  },
+  looseConcat,
   trimEnd,
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha2(${value}, 256)`,
@@ -168,7 +182,7 @@ export const mysql: Dialect = {
     return type.kind === "timestamp" ? sql`(to_seconds(${value}) - to_seconds('1970-01-01'))` : undefined;
   },
   ownOrder: { seeksRows: false },
-  exactText: (value) => sql`cast(${value} as binary)`,
+  exactText: asBytes,
   differs: (left, right) => sql`not (${left} <=> ${right})`,
   orderedConcat: (value, order) => sql`group_concat(${value} order by ${order} separator ';')`,
   // Sorting, and so grouping, may look at only the first max_sort_length bytes: 1,024 by default.

@@ -131,6 +131,22 @@ function concat(parts: readonly Sql[], separator: string): Sql {
   return concat([standard.concat(parts.slice(0, 99), separator), ...parts.slice(99)], separator);
 }
 
+/** CONCAT_WS prints a value for less than a cast does. It skips NULL, so an empty text then takes that place. */
+const looseConcat: Dialect["looseConcat"] = {
+  standIn(value, { kind, scale, zoned }) {
+    const printsAsCast = ["integer", "uuid", "date", "time"].includes(kind) || (kind === "timestamp" && !zoned);
+    return printsAsCast || (kind === "decimal" && scale !== undefined) ? value : undefined;
+  },
+  of: (parts) =>
+    concat(
+      parts.flatMap(({ value, nullable, isStandIn }) => {
+        if (!nullable) return value;
+        return isStandIn ? [value, sql`case when ${value} is null then '' end`] : sql`coalesce(${value}, '')`;
+      }),
+      ",",
+    ),
+};
+
 const rangeJoin: RangeJoin = {
   isLateral: true,
   series: (count) => sql`(select generate_series(0::bigint, ${count - 1n}) as dd_n)`,
@@ -182,6 +198,7 @@ export const postgresql: Dialect = {
   whereAmI: sql`pg_postmaster_start_time() || ' ' || current_database()`,
   integerText: (value) => sql`(${value})::text`,
   concat,
+  looseConcat,
   textHex: (value) => sql`encode(${utf8(value)}, 'hex')`,
   sha256Hex: (value) => sql`encode(sha256(${utf8(value)}), 'hex')`,
   hexToInt,

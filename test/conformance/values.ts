@@ -67,7 +67,7 @@ export function checkSample(fixture: Fixture, probe: Probe, sample: Sample): voi
     for (const frame of dialect.lacksChecksums ? [] : frames) {
       const row = rowText(dialect, [
         { value: dialect.integerText(id), frame: "bare", nullable: false },
-        { value: text, loose: looseValue(dialect, value, type), frame, nullable: true },
+        { value: text, loose: looseValue(dialect, value, type, frame), frame, nullable: true },
       ]);
       const reference = texts.map((cell, index) => referenceRowText([String(index), cell], ["bare", frame]));
       expect(await select(row), `the ${frame} row text`).toEqual(reference);

@@ -1,4 +1,4 @@
-import type { Dialect } from "../../../adapters/dialect.js";
+import type { Dialect, LoosePart } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
 import { type Sql, sql } from "../../../adapters/sql.js";
@@ -20,7 +20,7 @@ export type Frame = "bare" | "counted" | "digest";
 
 export interface Field {
   readonly value: Sql;
-  /** The value in its own type, where the dialect's `looseConcat` would write just that text for it. */
+  /** What stands in for it in the dialect's `looseConcat`. */
   readonly loose?: Sql;
   readonly frame: Frame;
   readonly nullable: boolean;
@@ -34,25 +34,24 @@ const isBare = ({ kind, spelled }: ColumnType) => BARE.has(kind) && !spelled;
 
 export const frameFor = (types: readonly ColumnType[]): Frame => (types.every(isBare) ? "bare" : "counted");
 
-export const looseValue = ({ looseConcat }: Dialect, value: Sql, type: ColumnType): Sql | undefined =>
-  !type.spelled && looseConcat?.takes(type) ? value : undefined;
+export const looseValue = ({ looseConcat }: Dialect, value: Sql, type: ColumnType, frame: Frame): Sql | undefined =>
+  !type.spelled && (frame === "bare" || type.kind === "text") ? looseConcat?.standIn(value, type) : undefined;
 
-function framed(dialect: Dialect, { value, loose = value, frame, nullable }: Field): Sql[] {
-  const orElse = (present: Sql, absent: Sql) => (nullable ? sql`coalesce(${present}, ${absent})` : present);
-  const orNothing = (present: Sql) => (dialect.looseConcat ? present : orElse(present, sql`''`));
-  if (frame === "bare") return [orNothing(loose)];
-  if (frame === "digest") return [orNothing(dialect.md5Hex(value))];
-  return [dialect.lengthText(orElse(dialect.byteLength(value), sql`-1`)), orNothing(loose)];
+function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): LoosePart[] {
+  if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable }];
+  const own = { value: loose ?? value, nullable, isStandIn: loose !== undefined };
+  if (frame === "bare") return [own];
+  const length = dialect.byteLength(own.value);
+  return [{ value: dialect.lengthText(nullable ? sql`coalesce(${length}, -1)` : length), nullable: false }, own];
 }
 
 /** With more fields than `perGroup`, each run of that many is hashed, and the hashes are joined in turn. */
 export function rowText(dialect: Dialect, fields: readonly Field[], perGroup = Infinity): Sql {
   if (fields.length <= perGroup) {
-    const frames = fields.map((field) => framed(dialect, field));
-    const parts = frames.flat();
-    const neverNull = frames.flatMap((own, index) => (at(fields, index).nullable ? own.slice(0, -1) : own));
-    if (dialect.looseConcat) return dialect.looseConcat.of(parts, new Set(neverNull));
-    return parts.length === 1 ? at(parts, 0) : dialect.concat(parts, ",");
+    const parts = fields.flatMap((field) => framed(dialect, field));
+    if (dialect.looseConcat) return dialect.looseConcat.of(parts);
+    const texts = parts.map(({ value, nullable }) => (nullable ? sql`coalesce(${value}, '')` : value));
+    return texts.length === 1 ? at(texts, 0) : dialect.concat(texts, ",");
   }
   const groups = Array.from({ length: Math.ceil(fields.length / perGroup) }, (_, group): Field => {
     const value = rowText(dialect, fields.slice(group * perGroup, (group + 1) * perGroup));
@@ -103,7 +102,7 @@ export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side:
     const source = columnName(column, side);
     const own = textOf(dialect, source, type);
     const value = spell(dialect, source, column, side, own);
-    const loose = value === own ? looseValue(dialect, source, type) : undefined;
+    const loose = value === own ? looseValue(dialect, source, type, at(frames, index)) : undefined;
     // Only a bare value is sure to have a text, whatever the catalog says, and no engine holds a file to its word.
     return { value, loose, frame: at(frames, index), nullable: nullable || !isBare(type) || table.file !== undefined };
   });

@@ -56,11 +56,13 @@ function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, s
   if (cut.kind !== "span" || more.length > 0 || !isWorthIt || !isInteger) return undefined;
   const key = columnName(column, side);
   const [low, high] = [larger(origin, cut.low ?? origin), smaller(end, cut.high ?? end)];
-  const start = sql`dd_ranges.dd_n * ${width} + (${origin})`;
-  const holds = sql`${key} >= greatest(${start}, ${low}) and ${key} < least(${start} + ${width}, ${high})`;
+  const start = sql`dd_n * ${width} + (${origin})`;
+  // The limit keeps the subquery whole. Merged, it would have its bounds worked out again for each row.
+  const from = sql`(select dd_n, greatest(${start}, ${low}) as dd_low, least(${start} + ${width}, ${high}) - 1 as dd_high
+    from ${series(count)} numbers limit ${count}) dd_ranges`;
   const outside = [...inRegion(space, region, side), anyOf([sql`${key} < (${origin})`, sql`${key} >= (${end})`])];
   return {
-    ranges: [{ from: sql`${series(count)} dd_ranges`, holds }],
+    ranges: [{ from, holds: sql`${key} between dd_ranges.dd_low and dd_ranges.dd_high` }],
     others: grid.hasOutside ? [{ id: sql`nullif(0, 0)`, conditions: outside }] : [],
   };
 }

@@ -2,7 +2,6 @@ import { at, hasCode, internalError } from "../../../adapters/errors.js";
 import { type Sql, sql } from "../../../adapters/sql.js";
 import { rowsOf } from "../../source/side.js";
 import type { Plan } from "../plan/plan.js";
-import { columnsText } from "../plan/row-text.js";
 import { columnText } from "../plan/spelling.js";
 import { HASH_POSITIONS } from "./region.js";
 
@@ -11,10 +10,10 @@ const WINDOW = 7;
 const SAMPLED_KEYS = 2000;
 const MOST_SEARCHED = 200;
 
-const keyText = (plan: Plan, side: number): Sql =>
-  plan.key.length === 1
-    ? sql`coalesce(${columnText(plan, at(plan.key, 0), side)}, '')`
-    : columnsText(plan, plan.key, side);
+function keyText(plan: Plan, side: number): Sql {
+  const parts = plan.key.map((column) => sql`coalesce(${columnText(plan, column, side)}, '')`);
+  return parts.length === 1 ? at(parts, 0) : at(plan.sides, side).dialect.concat(parts, ",");
+}
 
 /** A few bytes of the key, stirred so that near ones land far apart. It only picks a bucket, and is no checksum. */
 export function textPosition(plan: Plan, start: number, side: number): Sql {

@@ -67,7 +67,7 @@ function probe(dialect: Dialect, samples: readonly Sample[], withHash: boolean):
   if (!withHash) return sql`select ${join(texts)} from ${row}`;
   const frames = framesOf(samples);
   const fields = texts.map((value, index): Field => {
-    const loose = looseValue(dialect, alias(index), at(samples, index).type);
+    const loose = looseValue(dialect, alias(index), at(samples, index).type, at(frames, index));
     return { value, loose, frame: at(frames, index), nullable: true };
   });
   const numbered = rowText(dialect, [...fields, { value: dialect.integerText(COPY), frame: "bare", nullable: false }]);
