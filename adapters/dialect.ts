@@ -108,6 +108,11 @@ export interface Checksums {
   };
   /** The aggregate that joins texts with a semicolon, in the given order. One hash then serves a whole bucket. */
   readonly orderedConcat?: (value: Sql, order: Sql) => Sql;
+  /**
+   * In its place, from an engine for which sorting is dear: the same in the order that the rows are stored. It fails with
+   * `VALUE_TOO_LARGE` on texts that would take too much memory.
+   */
+  readonly storedConcat?: (value: Sql) => Sql;
   /** A 64-bit hash of a text, faster than MD5 and used when every side has one of the same name. */
   readonly nativeHash?: {
     readonly name: string;

@@ -14,7 +14,7 @@ import { DiffError, diskFull, engineError, reasonOf } from "../errors.js";
 import { watchFiles } from "../files/watch.js";
 import type { Sql } from "../sql.js";
 import type { Channel } from "./channel.js";
-import { duckdb } from "./dialect.js";
+import { duckdb, TOO_LONG_TO_JOIN } from "./dialect.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
@@ -53,6 +53,7 @@ interface Instance {
 function translate(label: string, cause: unknown): DiffError {
   const reason = reasonOf(cause);
   if (/No space left|quota exceeded|max_temp_directory_size/i.test(String(cause))) return diskFull(cause);
+  if (reason.endsWith(TOO_LONG_TO_JOIN)) return engineError("VALUE_TOO_LARGE", label, cause);
   if (!reason.includes("Out of Memory")) return engineError("QUERY_FAILED", label, cause);
   return new DiffError("OUT_OF_MEMORY", {
     problem: `${label}: ${reason}`,

@@ -80,6 +80,10 @@ function nestedJson(value: Sql, native: string, { shape, fields }: NonNullable<C
 
 const hexToInt = (hex: Sql, digits: number) => sql`cast('0x' || left(${hex}, ${digits}) as bigint)`;
 
+/** Joined texts cannot spill to disk, so only short ones are joined. */
+const MOST_JOINED_BYTES = 400;
+export const TOO_LONG_TO_JOIN = "A row is too long to be joined with others.";
+
 // DuckDB's own hash() is left alone: it repeats on 13% of a million codes like ORD-0238-LINE-00.
 export const duckdb: Dialect = {
   ...standard,
@@ -99,6 +103,8 @@ export const duckdb: Dialect = {
   sha256Hex: (value) => sql`sha256(${value})`,
   hexToInt,
   exactSum: (value) => sql`sum(${value})`, // a sum of bigint is a hugeint
+  storedConcat: (value) =>
+    sql`string_agg(case when strlen(${value}) <= ${MOST_JOINED_BYTES} then ${value} else error(${text(TOO_LONG_TO_JOIN)}) end, ';')`,
   divide: (dividend, divisor) => sql`(${dividend}) // ${divisor}`,
   position(value, type) {
     if (type.kind === "integer") return sql`cast(${value} as bigint)`;

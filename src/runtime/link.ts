@@ -111,7 +111,8 @@ function openReader(link: Link, source: SessionSource, attempt: AbortSignal): Op
     async rows(query) {
       await host.approve(query, connection.dialect);
       const rows = await call((session, signal) => session.rows(query, signal));
-      if (!connection.inProcess) for (const row of rows) host.cost.bytes += row.join().length + 1;
+      if (!connection.inProcess)
+        for (const row of rows) for (const cell of row) host.cost.bytes += (cell?.length ?? 0) + 1;
       return rows;
     },
     async spool(query) {

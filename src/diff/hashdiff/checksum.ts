@@ -6,6 +6,7 @@ import { columnsText, fieldsHash, hashOf } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
 import type { Aggregation, Question } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
+import { isSeekableOn } from "../ranges/key-axis.js";
 import { sortsAlike } from "../ranges/own-order.js";
 import type { Grid, Region } from "../ranges/region.js";
 import type { Bucket } from "./bisect.js";
@@ -13,17 +14,23 @@ import { MOST_SLICE_ROWS } from "./tuning.js";
 
 /** One hash per bucket needs the bucket's whole text in the server's memory. */
 const MOST_JOINED_ROWS = 4096n;
+/** An engine that joins rows as they are stored holds the text of a whole slice. */
+const MOST_STORED_ROWS = 2 ** 18;
 /** Anything else, such as the Xs of a masked value, says nothing of the rows. */
 const CHECKSUM = /^-?[\da-f.]+$/;
 
 export type Method = "summed MD5" | "one MD5 per bucket" | "native hash";
 
 /** The cheapest checksum that every side can take alike, for a slice of about so many rows. */
-export function methodFor(plan: Plan, grid: Grid, rows = Infinity): Method {
+export function methodFor(plan: Plan, grid: Grid, rows = Infinity, trustsOrder = false): Method {
   const dialects = plan.sides.map(({ dialect }) => dialect);
   const native = at(dialects, 0).nativeHash?.name;
   if (native && dialects.every(({ nativeHash }) => nativeHash?.name === native)) return "native hash";
-  const canJoin = dialects.every(({ orderedConcat }) => orderedConcat) && plan.key.every(sortsAlike);
+  const mayBeInOrder = (side: number) =>
+    trustsOrder && rows <= MOST_STORED_ROWS && plan.key.length === 1 && isSeekableOn(plan, at(plan.key, 0), side);
+  const canJoin =
+    plan.key.every(sortsAlike) &&
+    dialects.every(({ orderedConcat, storedConcat }, side) => orderedConcat || (storedConcat && mayBeInOrder(side)));
   const hasRowPerPosition =
     plan.provenUnique.some(Boolean) &&
     plan.key.length === 1 &&
@@ -60,7 +67,8 @@ function aggregationOf(plan: Plan, side: number, method: Method, isInOrder = fal
   };
   const row = () => naming(columnsText(plan, plan.columns, side), "dd_t");
   function checksum(): Sql {
-    const { orderedConcat, nativeHash, ownOrder } = dialect;
+    const { orderedConcat, storedConcat, nativeHash, ownOrder } = dialect;
+    if (method === "one MD5 per bucket" && storedConcat) return dialect.md5Hex(storedConcat(row()));
     if (method === "one MD5 per bucket" && orderedConcat) {
       if (isInOrder && ownOrder?.rangeJoin) return dialect.md5Hex(ownOrder.rangeJoin.concat(row()));
       const value = row();
@@ -93,6 +101,9 @@ export interface Level {
   readonly method: Method;
 }
 
+export const joinsAsStored = ({ space, method }: Level, side: number): boolean =>
+  method === "one MD5 per bucket" && at(space.plan.sides, side).dialect.storedConcat !== undefined;
+
 /**
  * For each bucket: its number, its rows, their checksum and, where keys may repeat, its distinct keys. With
  * `trustsOrder`, rows that an index gives are joined as they come, which suits only sides whose indexes sort alike.
@@ -107,21 +118,32 @@ export function checksumQuestion({ method, ...where }: Level, side: number, trus
   };
 }
 
+const isSettled = (found: readonly (Row | undefined)[]): boolean => {
+  const [id, rows, checksum] = found[0] ?? [];
+  const matches = (row?: Row) =>
+    row && row[0] === id && row[1] === rows && row[2] === checksum && (row[3] ?? rows) === rows;
+  return found.every(matches) && CHECKSUM.test(checksum ?? "");
+};
+
 /** Lines up the answers of all sides. The settled buckets come as one, since they can be very many. */
-export function compareChecksums([first = [], ...others]: readonly (readonly Row[])[]): Bucket[] {
-  const unmatched = others.map((answer) => {
-    const byId = new Map<string | null | undefined, Row>();
-    for (const row of answer) byId.set(row[0], row);
-    return byId;
-  });
-  const buckets: Bucket[] = [];
+export function compareChecksums(answers: readonly (readonly Row[])[]): Bucket[] {
   let settled = 0;
-  function settle(id: string | null = null, own?: Row) {
-    const found = [own, ...unmatched.map((byId) => byId.get(id))];
-    for (const byId of unmatched) byId.delete(id);
-    const [rows, checksum] = [own?.[1], own?.[2]];
-    const matches = (row?: Row) => row && row[1] === rows && row[2] === checksum && (row[3] ?? rows) === rows;
-    if (CHECKSUM.test(checksum ?? "") && found.every(matches)) settled += Number(rows);
+  const unmatched = new Map<string | null, (Row | undefined)[]>();
+  // Engines often list their buckets in one order, and then few need looking up.
+  for (let place = 0; answers.some((answer) => place < answer.length); place++) {
+    const found = answers.map((answer) => answer[place]);
+    if (isSettled(found)) {
+      settled += Number(found[0]?.[1]);
+      continue;
+    }
+    for (const [side, row] of found.entries()) {
+      if (row)
+        unmatched.set(row[0] ?? null, (unmatched.get(row[0] ?? null) ?? answers.map(() => undefined)).with(side, row));
+    }
+  }
+  const buckets: Bucket[] = [];
+  for (const [id, found] of unmatched) {
+    if (isSettled(found)) settled += Number(found[0]?.[1]);
     else
       buckets.push({
         id: id === null ? null : BigInt(id),
@@ -129,9 +151,5 @@ export function compareChecksums([first = [], ...others]: readonly (readonly Row
         isSettled: false,
       });
   }
-  for (const row of first) settle(row[0], row);
-  for (const byId of unmatched) for (const id of byId.keys()) settle(id);
-  return settled > 0
-    ? [...buckets, { id: null, rows: [settled, ...others.map(() => settled)], isSettled: true }]
-    : buckets;
+  return settled > 0 ? [...buckets, { id: null, rows: answers.map(() => settled), isSettled: true }] : buckets;
 }

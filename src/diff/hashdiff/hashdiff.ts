@@ -6,12 +6,11 @@ import type { Workspace } from "../../runtime/workspace.js";
 import { fetchOnlyColumn, fetchQuery, fetchRegion } from "../fetch.js";
 import type { Evidence } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
-import { askBuckets, groupedQuery, rangedQuery } from "../ranges/buckets.js";
+import { askRanges, groupedQuery, rangedQuery } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import { keyAxisOf } from "../ranges/key-axis.js";
-import { rangedGrid } from "../ranges/range-join.js";
-import type { Grid } from "../ranges/region.js";
-import { sampleSlices, withBounds } from "../ranges/sampled.js";
+import type { Grid, Region } from "../ranges/region.js";
+import { sampledSideOf, sampleSlices, withBounds } from "../ranges/sampled.js";
 import { cutSlices, isEven, type Slice, splitSlice, wholeTable } from "../ranges/slices.js";
 import type { Survey } from "../ranges/survey.js";
 import { largestSide, surveyTables } from "../ranges/survey.js";
@@ -28,7 +27,7 @@ import {
   firstGrid,
   isMostlyUnequal,
 } from "./bisect.js";
-import { checksumQuestion, compareChecksums, methodFor } from "./checksum.js";
+import { checksumQuestion, compareChecksums, joinsAsStored, methodFor } from "./checksum.js";
 import { withoutBystanders, withoutIdentical } from "./identical.js";
 import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
@@ -88,7 +87,7 @@ class HashDiff implements Strategy {
   #spacing = USUAL_SPACING;
   #mayJoinRows = true;
   #hasJoinedRows = false;
-  /** Until most buckets prove unequal, the sides' indexes are taken to sort their rows alike. */
+  /** Until most buckets prove unequal, the sides' indexes and files are taken to hold their rows in one order. */
   #trustsOrder = true;
   /** Until a slice proves mostly equal, a part of each is hashed first. */
   #probes = true;
@@ -184,7 +183,7 @@ class HashDiff implements Strategy {
       ? [
           await this.reuse.bisect({
             ...{ space: this.space, slice: bounded, readers, queries, tuning: usual },
-            methodFor: (grid) => this.#methodInUse(slice, grid),
+            methodFor: (grid) => this.#methodInUse(slice, grid, false),
             compare: (answers) => this.#compare(answers),
           }),
         ]
@@ -217,13 +216,13 @@ class HashDiff implements Strategy {
     return { ...tuningFor(plan, this.options, conditions), hasTextAxis: textWindow !== undefined };
   }
 
-  #method({ rows }: Slice, grid: Grid) {
-    const best = methodFor(this.space.plan, grid, rows);
+  #method({ rows }: Slice, grid: Grid, trustsOrder = !this.reuse) {
+    const best = methodFor(this.space.plan, grid, rows, trustsOrder);
     return best === "one MD5 per bucket" && !this.#mayJoinRows ? "summed MD5" : best;
   }
 
-  #methodInUse(slice: Slice, grid: Grid) {
-    const method = this.#method(slice, grid);
+  #methodInUse(slice: Slice, grid: Grid, trustsOrder: boolean) {
+    const method = this.#method(slice, grid, trustsOrder);
     this.#hasJoinedRows ||= method === "one MD5 per bucket";
     return method;
   }
@@ -266,18 +265,33 @@ class HashDiff implements Strategy {
 
   #queriesOn(slice: Slice, readers: readonly Reader[]): BucketQueries {
     const { space } = this;
+    const rising = new Set<Grid>();
+    const simplified = (region: Region): Region =>
+      region.map((cut) => (cut.kind === "buckets" && rising.has(cut.grid) ? { ...cut, areRanges: true } : cut));
     const checksums: BucketQueries["checksums"] = async (region, grid) => {
-      const level = { space, region, grid, method: this.#methodInUse(slice, grid) };
+      const level = {
+        space,
+        region: simplified(region),
+        grid,
+        method: this.#methodInUse(slice, grid, this.#trustsOrder),
+      };
       const questions = readers.map((_, side) => checksumQuestion(level, side, this.#trustsOrder));
-      const buckets = this.#compare(
-        await allFinished(questions.map((one, side) => askBuckets(at(readers, side), one))),
+      const answers = await allFinished(
+        questions.map(async (question, side) => {
+          const ranged = await askRanges(at(readers, side), question);
+          return { ranged, rows: ranged ?? (await at(readers, side).rows(groupedQuery(question))) };
+        }),
       );
-      const mayBeOrder = () => questions.some((one) => one.inKeyOrder && rangedGrid(space, region, grid, one.side));
-      if (!isMostlyUnequal(buckets) || !mayBeOrder()) return buckets;
+      if (grid.bounds && answers.every(({ ranged }) => ranged)) rising.add(grid);
+      const buckets = this.#compare(answers.map(({ rows }) => rows));
+      const mayBeOrder = questions.some(
+        ({ inKeyOrder }, side) => (inKeyOrder && at(answers, side).ranged) || joinsAsStored(level, side),
+      );
+      if (!isMostlyUnequal(buckets) || !mayBeOrder) return buckets;
       this.#trustsOrder = false;
       return checksums(region, grid);
     };
-    return { checksums, fetch: (region) => fetchRegion(space, readers, region) };
+    return { checksums, fetch: (region) => fetchRegion(space, readers, simplified(region)) };
   }
 }
 
@@ -299,7 +313,7 @@ export async function hashdiff(
   const isLarge = rows >= SLICE_ROWS;
   if (isLarge || threshold) {
     const target = isLarge ? sliceRows(rows) : Math.max(4 * (threshold ?? 0), rows / 8);
-    const side = survey.rows.findIndex((count) => (count ?? 0) >= rows * 0.8);
+    const side = sampledSideOf(plan, survey);
     const sample = () => sampleSlices(plan, { side, rows, target, inAnyOrder: !isLarge });
     const sampled = await (reuse ? reuse.sampledSlices(rows, sample) : sample());
     if (sampled) return new HashDiff(workspace, space, options, survey, unhashed, reuse, sampled);

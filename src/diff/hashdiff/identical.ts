@@ -51,7 +51,10 @@ export async function withoutBystanders(plan: Plan, evidence: Evidence): Promise
   );
   if (!hasUniqueKeys(plan) || !sides.every((own) => own.length > 0 && isSmallText(own, MOST_MATCHED_BYTES)))
     return evidence;
-  const lines = await Promise.all(sides.map(linesOf));
+  const all = await Promise.all(sides.map(linesOf));
+  // Most lines come in the same place on every side, and need no looking up.
+  const isAligned = at(all, 0).map((line, place) => all.every((own) => own[place] === line));
+  const lines = all.map((own) => own.filter((_, place) => !isAligned[place]));
   const common = new Set(
     lines.reduce((shared, own) => {
       const known = new Set(own);
@@ -65,5 +68,6 @@ export async function withoutBystanders(plan: Plan, evidence: Evidence): Promise
     return { ...first, spool: { ...first.spool, rows: kept.length, bytes: text.length } };
   });
   const fetched = await Promise.all(rewritten);
-  return { ...evidence, unchanged: evidence.unchanged + common.size, fetched, dropped: common.size * sides.length };
+  const equal = at(all, 0).length - at(lines, 0).length + common.size;
+  return { ...evidence, unchanged: evidence.unchanged + equal, fetched, dropped: equal * sides.length };
 }

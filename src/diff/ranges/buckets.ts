@@ -52,7 +52,9 @@ function joined(question: Question, { from, holds }: Ranges): Sql {
       sql`from ${from} straight_join ${table.from} on ${holds}`,
     );
   }
-  const order = inKeyOrder ? sql` order by ${join(space.plan.key.map((column) => columnName(column, side)))}` : sql``;
+  // Under a limit that it cannot foresee, a planner follows the index and does not sort each range.
+  const key = join(space.plan.key.map((column) => columnName(column, side)));
+  const order = inKeyOrder ? sql` order by ${key} limit (select ${2n ** 62n})` : sql``;
   return sql`select ${dialect.integerText(sql`dd_ranges.dd_n`)} as dd_0, dd_each.*
 from ${from}, lateral (select ${named(aggregation.perBucket)} from (select ${join(aggregation.perRow)}
   from ${table.from} where ${holds}${order}) hashed having count(*) > 0) dd_each`;
@@ -69,10 +71,13 @@ export function rangedQuery(question: Question): Sql | undefined {
   return join(parts, keyword("\nunion all "));
 }
 
-/** Asks by ranges where that is possible and proves sound, and else row by row. */
-export async function askBuckets(reader: Reader, question: Question): Promise<Row[]> {
+/** The answer by ranges, where that is possible and proves sound. */
+export async function askRanges(reader: Reader, question: Question): Promise<Row[] | undefined> {
   const { bounds } = question.grid;
   const query = rangedQuery(question);
   const rows = query && (await reader.rows(query));
-  return rows && (!bounds || rows.length === bounds.length + 1) ? rows : reader.rows(groupedQuery(question));
+  return !bounds || rows?.length === bounds.length + 1 ? rows : undefined;
 }
+
+export const askBuckets = async (reader: Reader, question: Question): Promise<Row[]> =>
+  (await askRanges(reader, question)) ?? reader.rows(groupedQuery(question));

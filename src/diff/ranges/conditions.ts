@@ -62,6 +62,14 @@ function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
     if (spans.length <= (hasIndex ? MOST_RANGES : 4))
       return anyOf(spans.map((span) => allOf(inSpan(axis, span, side))));
   }
+  const { bounds } = grid;
+  const ranges =
+    bounds &&
+    numbers.length <= MOST_RANGES &&
+    anyOf(
+      spansOf(buckets).map(({ low, high }) => between(plan, bounds[Number(low) - 1], bounds[Number(high) - 1], side)),
+    );
+  if (ranges && buckets.areRanges) return ranges;
   const bucket = bucketOf(space, grid, side);
   const { dialect } = at(plan.sides, side);
   const size = dialect.longestList ?? Number.MAX_SAFE_INTEGER;
@@ -72,13 +80,8 @@ function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
         return sql`${bucket} in (${keyword(numbers.slice(index * size, (index + 1) * size).join(", "))})`;
       });
   const listed = anyOf(numbers.length < ids.length ? [...lists, sql`${bucket} is null`] : lists);
-  const { bounds } = grid;
-  if (!bounds || numbers.length > MOST_RANGES) return listed;
   // The ranges only lead the engine to the rows. If bounds do not rise in its order they miss some, which the counts show.
-  const ranges = spansOf(buckets).map(({ low, high }) =>
-    between(plan, bounds[Number(low) - 1], bounds[Number(high) - 1], side),
-  );
-  return allOf([anyOf(ranges), listed]);
+  return ranges ? allOf([ranges, listed]) : listed;
 }
 
 /** The conditions that select a region of one side. */

@@ -30,7 +30,7 @@ export interface RangedGrid {
 }
 
 /** Any other index, or a filter, might lead the engine to scan the table once for each range. */
-function isKeyedBy(plan: Plan, side: number): boolean {
+export function isKeyedBy(plan: Plan, side: number): boolean {
   const { table, filters, transformations, shards } = at(plan.sides, side);
   const names = plan.key.map(({ columns }) => at(columns, side).name);
   const isTheKey = (columns: readonly string[]) =>

@@ -49,6 +49,8 @@ export interface Buckets {
   readonly ids: readonly BucketId[];
   /** It bounds a slice, so no finer cut takes its place. */
   readonly isSlice?: boolean;
+  /** The grid's bounds are known to rise on every side, so each bucket is just the range between two. */
+  readonly areRanges?: boolean;
 }
 
 /** The rows below a key, or the others, in each engine's own order. Two sides may disagree on which a row is. */

@@ -1,14 +1,16 @@
 import type { Row } from "../../../adapters/contract.js";
 import { at, hasCode } from "../../../adapters/errors.js";
-import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
+import { allOf, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { allFinished, type Reader } from "../../runtime/link.js";
-import { rowsOf, textOf } from "../../source/side.js";
+import { rowsOf, type Side, textOf } from "../../source/side.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion } from "./conditions.js";
 import { beside, indexedColumns, isAnyKey, isPortable } from "./own-order.js";
+import { isKeyedBy } from "./range-join.js";
 import type { Key, Region } from "./region.js";
 import type { Slice } from "./slices.js";
+import { largestSide, type Survey } from "./survey.js";
 
 /** So many keys in a row are read at each cut, of which one has to be portable. */
 const RUN = 128;
@@ -103,16 +105,40 @@ export async function sampleSlices(
   return regionsBetween(bounds).map((region) => ({ region, rows: rows / (bounds.length + 1), sampledSide: side }));
 }
 
+const hasLateral = ({ dialect }: Side) => Boolean(dialect.ownOrder?.rangeJoin?.isLateral);
+
+/** A side that is about as large as any, and if possible one whose keys are cheap to sample. */
+export function sampledSideOf({ sides }: Plan, survey: Survey): number {
+  const large = [...sides.keys()].filter((side) => (survey.rows[side] ?? 0) >= (largestSide(survey) ?? 0) * 0.8);
+  return large.find((side) => hasLateral(at(sides, side))) ?? at(large, 0);
+}
+
+/** Skips through the index from each bound to the next, for less than half of what numbering every key costs. */
+function everyNthBySkipping(plan: Plan, side: number, conditions: Sql[], step: number): Sql {
+  const own = at(plan.sides, side);
+  const names = indexedColumns(plan).map((column) => columnName(column, side));
+  const aliases = names.map((_, place) => keyword(`dd_k${place}`));
+  const next = (...after: Sql[]) =>
+    sql`(select ${join(names)} ${rowsOf(own, ...after)} order by ${join(names)} limit 1 offset ${step - 1})`;
+  const pastLast = sql`(${join(names)}) > (${join(aliases.map((alias) => sql`dd_bounds.${alias}`))})`;
+  return sql`with recursive dd_bounds (${join(aliases)}) as (${next(...conditions)}
+    union all select dd_next.* from dd_bounds, lateral ${next(pastLast)} dd_next where ${allOf(conditions)})
+  select * from dd_bounds`;
+}
+
 /** The slice with the bounds of its buckets, if it is one that needs them. */
 export async function withBounds(plan: Plan, slice: Slice, readers: readonly Reader[], leaf: number): Promise<Slice> {
   const { sampledSide: side, region, rows = 0 } = slice;
   if (side === undefined || region.some(({ kind }) => kind !== "beside") || indexedColumns(plan).length === 0)
     return slice;
   const step = Math.ceil(Math.max(leaf, rows / MOST_BOUNDS));
-  const everyNth = (keys: Sql, order: Sql[], from: Sql) => sql`select * from (
-    select ${keys}, row_number() over (order by ${join(order)}) as dd_n ${from}) numbered where dd_n % ${step} = 0 limit ${2 * MOST_BOUNDS}`;
-  const found = await at(readers, side).rows(
-    keysQuery(plan, side, inRegion({ plan, axis: undefined }, region, side), everyNth),
-  );
+  const conditions = inRegion({ plan, axis: undefined }, region, side);
+  // Anything but a plain table's index might be read whole for each bound.
+  const canSkip = hasLateral(at(plan.sides, side)) && isKeyedBy(plan, side) && conditions.length > 0;
+  const numbered = (keys: Sql, order: Sql[], from: Sql) => sql`select * from (
+    select ${keys}, row_number() over (order by ${join(order)}) as dd_n ${from}) numbered where dd_n % ${step} = 0`;
+  const everyNth = (keys: Sql, order: Sql[], from: Sql) =>
+    sql`${canSkip ? everyNthBySkipping(plan, side, conditions, step) : numbered(keys, order, from)} limit ${2 * MOST_BOUNDS}`;
+  const found = await at(readers, side).rows(keysQuery(plan, side, conditions, everyNth));
   return { ...slice, bounds: found.filter((key) => isPortable(plan, key)) };
 }
