@@ -1,8 +1,9 @@
 // Bundles the commands and the library. One file per lazy import starts faster than hundreds of modules do.
 import { execFileSync } from "node:child_process";
+import { hash } from "node:crypto";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import { tsImport } from "tsx/esm/api";
 import { notices } from "./notices.mjs";
@@ -77,29 +78,52 @@ await bundle({
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },
 });
-// The commands are one function in one script, which src/bin/launch.ts runs. Each module is still set up on first use.
-const {
-  outputFiles: [programs],
-} = await bundle({
-  ...common,
-  entryPoints: ["src/bin/programs.ts"],
-  entryNames: "[name]-[hash]",
-  format: "cjs",
-  supported: { "dynamic-import": false },
-  define: { "import.meta.url": "bundleUrl" },
-  legalComments: "none",
-  banner: { js: '(function (require, bundleUrl) { "use strict"; const module = {};' },
-  footer: { js: "return module.exports; })" },
-  write: false,
+
+// The commands are scripts of one function each, which src/bin/launch.ts runs. Loading takes time by the byte, so
+// each large package has a script of its own. Within a script, each module is still set up on first use.
+const COMMON_JS = ["knex", "mysql2", "pg", "prom-client"];
+const APART = [...COMMON_JS, "linkedom/worker", "@observablehq/plot"];
+
+const apartFrom = (own) => ({
+  name: "apart",
+  setup(bundler) {
+    bundler.onResolve({ filter: new RegExp(`^(${APART.join("|")})$`) }, ({ path }) =>
+      path === own ? undefined : { path, external: true },
+    );
+  },
 });
-// ASCII is read fastest. esbuild escapes all else but regular expressions.
-const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-writeFileSync(programs.path, programs.text.replace(/[\u0080-\uffff]/g, escaped));
+
+async function script(name, source) {
+  const contents = COMMON_JS.includes(source) ? `module.exports = require("${source}")` : `export * from "${source}"`;
+  const { outputFiles } = await bundle({
+    ...common,
+    stdin: { contents, resolveDir: "." },
+    plugins: [...common.plugins, apartFrom(source)],
+    format: "cjs",
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "bundleUrl" },
+    legalComments: "none",
+    banner: { js: '(function (require, bundleUrl) { "use strict"; const module = {};' },
+    footer: { js: "return module.exports; })" },
+    write: false,
+  });
+  // ASCII is read fastest. esbuild escapes all else but regular expressions.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const code = outputFiles[0].text.replace(/[\u0080-\uffff]/g, escaped);
+  const file = `${name.replace(/\W+/g, "")}-${hash("sha256", code).slice(0, 8)}.js`;
+  writeFileSync(join("dist", file), code);
+  return [name, file];
+}
+
+const scripts = await Promise.all([
+  script("programs", "./src/bin/programs.ts"),
+  ...APART.map((name) => script(name, name)),
+]);
 await bundle({
   ...common,
   entryPoints: bins,
   format: "esm",
-  define: { PROGRAMS_FILE: JSON.stringify(basename(programs.path)) },
+  define: { SCRIPTS: JSON.stringify(Object.fromEntries(scripts)) },
 });
 await bundle({
   entryPoints: ["src/frontends/ui/page/index.html", "src/frontends/ui/page/page.tsx", "src/frontends/ui/page/page.css"],

@@ -79,25 +79,37 @@ async function interruptible<T>(connection: DuckDBConnection, signal: AbortSigna
   }
 }
 
-/** A DuckDB in memory that spills into the scratch folder and never downloads an extension. */
-async function createInstance(context: Context): Promise<Instance> {
-  const ceiling = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
-  const cores = availableParallelism();
-  const memory = context.memoryLimit ?? Math.min(ceiling, Math.max(600 * MB, cores * 256 * MB));
-  const instance = await DuckDBInstance.create(":memory:", {
-    memory_limit: `${Math.floor(memory)}B`,
+const newInstance = () =>
+  DuckDBInstance.create(":memory:", {
     threads: "1",
-    temp_directory: context.scratchPath("spill"),
     preserve_insertion_order: "false",
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     enable_external_file_cache: "false",
   });
+
+const openedAhead: Promise<DuckDBInstance>[] = [];
+
+/** Starts the next database on another thread, while its run is still being set up. */
+export function openAhead(): void {
+  const opening = newInstance();
+  opening.catch(() => {}); // its run is told
+  openedAhead.push(opening);
+}
+
+/** A DuckDB in memory that spills into the scratch folder and never downloads an extension. */
+async function createInstance(context: Context): Promise<Instance> {
+  const ceiling = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
+  const cores = availableParallelism();
+  const memory = context.memoryLimit ?? Math.min(ceiling, Math.max(600 * MB, cores * 256 * MB));
+  const spill = duckdb.quoteText(context.scratchPath("spill"));
+  const instance = await (openedAhead.pop() ?? newInstance());
   async function configure(settings: string): Promise<void> {
     const connection = await instance.connect();
     await connection.run(settings).finally(() => connection.closeSync());
   }
-  await configure("set global TimeZone = 'UTC'; set global Calendar = 'gregorian'");
+  await configure(`set global TimeZone = 'UTC'; set global Calendar = 'gregorian';
+    set global temp_directory = ${spill}; set global memory_limit = '${Math.floor(memory)}B'`);
   const threads = Math.max(1, Math.min(cores, Math.floor(memory / LEAST_PER_THREAD)));
   let onAllCores: Promise<void> | undefined;
   const useAllCores = () => (onAllCores ??= configure(`set global threads = ${threads}`));

@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { Script } from "node:vm";
 import type * as Programs from "./programs.js";
 
-/** The file that `programs.ts` is bundled into. Its name changes with its content. */
-declare const PROGRAMS_FILE: string;
+/** The file that `programs.ts` is bundled into, and those of the large packages. A name changes with its content. */
+declare const SCRIPTS: Readonly<Record<string, string>>;
 
 function read(path: string): Buffer | undefined {
   try {
@@ -26,14 +26,28 @@ function save(path: string, script: Script): void {
   }
 }
 
-/** Loads the commands through V8's code cache, which the first comparison writes beside them. Node 20 has none of its own. */
+/** Loads the commands through V8's code caches, which the first comparison writes beside them. Node 20 has none of its own. */
 export function loadPrograms(args: readonly string[]): typeof Programs {
-  const url = new URL(PROGRAMS_FILE, import.meta.url);
-  const filename = fileURLToPath(url);
-  const cache = `${filename}.${process.version}-${process.arch}.cache`;
-  const cachedData = read(cache);
-  const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
-  // The cache holds what a run has compiled, so one that only printed help would make a poor one.
-  if (!cachedData && args.length > 2) process.once("exit", () => save(cache, script));
-  return script.runInThisContext()(createRequire(url), url.href);
+  const require = createRequire(import.meta.url);
+  const loaded = new Map<string, unknown>();
+  // A cache holds what one run has compiled. Files and servers need different code, and help needs little.
+  const use = args.some((arg) => arg.includes("://")) ? "servers" : "files";
+
+  function run(file: string): unknown {
+    const url = new URL(file, import.meta.url);
+    const filename = fileURLToPath(url);
+    const cache = `${filename}.${use}-${process.version}-${process.arch}.cache`;
+    const cachedData = read(cache);
+    const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
+    if (!cachedData && args.length > 2) process.once("exit", () => save(cache, script));
+    return script.runInThisContext()(Object.assign(load, require), url.href);
+  }
+
+  function load(name: string): unknown {
+    const file = Object.hasOwn(SCRIPTS, name) && SCRIPTS[name];
+    if (!file) return require(name);
+    if (!loaded.has(name)) loaded.set(name, run(file));
+    return loaded.get(name);
+  }
+  return load("programs") as typeof Programs;
 }

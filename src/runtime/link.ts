@@ -205,7 +205,7 @@ export function withReaders<T>(links: readonly Link[], work: (readers: Reader[])
 }
 
 /** Like `Promise.all`, but nothing is still running when it rejects. */
-export async function allFinished<T>(tasks: readonly Promise<T>[]): Promise<T[]> {
+export async function allFinished<Tasks extends readonly unknown[] | []>(tasks: Tasks) {
   const first = Promise.all(tasks);
   await Promise.allSettled([first, ...tasks]);
   return first;

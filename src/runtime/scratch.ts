@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Context, Row } from "../../adapters/contract.js";
 import type { Database } from "../../adapters/duckdb/database.js";
 import { type Sql, sql, text } from "../../adapters/sql.js";
@@ -15,6 +16,7 @@ export const saveAsParquet = (query: Sql, path: string): Sql => sql`copy (${quer
 /** A run's private folder, and the in-process database where fetched rows are judged. It is opened on first use. */
 export class Scratch {
   readonly #callbacks: Callback[] = [];
+  #turn: LimitFunction | undefined;
   #database: Promise<Database> | undefined;
 
   constructor(private readonly host: Context & { readonly signal: AbortSignal }) {}
@@ -49,7 +51,11 @@ export class Scratch {
     return work((statement) => channel.rows(statement, this.signal)).finally(channel.close);
   }
 
-  readonly run: Run = (statement) => this.session((run) => run(statement));
+  readonly run: Run = (statement) => {
+    // Two statements at once may need twice the memory.
+    this.#turn ??= pLimit(this.hasMemoryLimit ? 1 : 2);
+    return this.#turn(() => this.session((run) => run(statement)));
+  };
 
   /** The one column of a query, as lines. They come through a file, so a slow reader holds no memory and no query open. */
   async *streamed(query: Sql): AsyncGenerator<string> {

@@ -10,6 +10,7 @@ import type { RowDiff } from "../../diff/rows.js";
 import type { Concentration } from "../../model/breakdown.js";
 import { largestGroups } from "../../model/group.js";
 import { applySteps, printingOn } from "../../model/values/codec.js";
+import { allFinished } from "../../runtime/link.js";
 import { rowsOf } from "../../source/side.js";
 
 const [MOST_COLUMNS, DRAWN_ROWS, LONGEST_VALUE] = [50, 200, 100];
@@ -100,25 +101,23 @@ async function placesOf(search: Search, isLarge: boolean): Promise<Place[]> {
   const cells = join(columns.map(([index]) => sql`left(cells[${index + 1}], ${LONGEST_VALUE + 1})`));
   const drawn = await diff.differences.scratch.run(sql`select ${cells}
     from (select coalesce(${cellsOn(0)}, ${cellsOn(1)}) as cells from ${kept} order by ${SAMPLE_ORDER} limit ${DRAWN_ROWS})`);
-  const places: Place[] = [];
-  for (const [field, [index]] of columns.entries()) {
+  const places = columns.map(async ([index], field): Promise<Place[]> => {
     const values = drawn.map((row) => row[field] ?? null);
     const [[, commonest = []] = []] = largestGroups(values, (value) => JSON.stringify(value));
     const [value = null] = commonest;
     const areAll = (pattern: string) => values.every((one) => new RegExp(`^(${pattern})$`).test(one ?? ""));
-    const days = values.map((one) => Date.parse(one?.slice(0, 10) ?? ""));
     if (commonest.length >= 0.8 * values.length) {
-      if ((value?.length ?? 0) <= LONGEST_VALUE && !value?.includes("\0"))
-        places.push(await valuePlace(search, index, value));
-    } else if (areAll(TIME)) {
-      if (!isLarge || Math.max(...days) - Math.min(...days) <= MONTH_MS)
-        places.push(...(await rangePlace(search, index, true)));
-    } else if (index === 0 && plan.key.length > 0 && areAll(INTEGER)) {
-      const found = await rangePlace(search, index, false);
-      places.push(...found.map((place) => (isLarge ? { ...place, inside: undefined } : place)));
+      const isShowable = (value?.length ?? 0) <= LONGEST_VALUE && !value?.includes("\0");
+      return isShowable ? [await valuePlace(search, index, value)] : [];
     }
-  }
-  return places;
+    if (areAll(TIME)) {
+      const days = values.map((one) => Date.parse(one?.slice(0, 10) ?? ""));
+      return !isLarge || Math.max(...days) - Math.min(...days) <= MONTH_MS ? rangePlace(search, index, true) : [];
+    }
+    if (index > 0 || plan.key.length === 0 || !areAll(INTEGER)) return [];
+    return (await rangePlace(search, index, false)).map((place) => (isLarge ? { ...place, inside: undefined } : place));
+  });
+  return (await allFinished(places)).flat();
 }
 
 /** The share of a side's rows, or of its first so many, that is in each place. */

@@ -118,13 +118,13 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
   const readsAll = keepsAll || writeTable || plan.breakdown || plan.columns.some(isNested);
   const keep = readsAll ? Infinity : Math.max(options.samples, runtime.embedded, options.history ? MOST_KEYS : 0);
   const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
-  const causes =
-    rows?.differences.verdicts && plan.sides.length === 2
-      ? await (await import("../../analysis/causes/index.js")).findCauses(plan, rows, options.summary)
-      : undefined;
-
   const rowsDiffer = rows !== undefined && differingRows({ rows: rows.tally }) > 0;
-  const analysis = earlyAnalysis ?? (rowsDiffer && isQuickToInfer(plan) ? await analyze(plan, options) : undefined);
+  const [causes, analysis] = await allFinished([
+    rows?.differences.verdicts && plan.sides.length === 2
+      ? import("../../analysis/causes/index.js").then(({ findCauses }) => findCauses(plan, rows, options.summary))
+      : undefined,
+    earlyAnalysis ?? (rowsDiffer && isQuickToInfer(plan) ? analyze(plan, options) : undefined),
+  ]);
   const hints = rowsDiffer && plan.key.length === 0 && !options.noKey ? await keyHint(plan) : [];
   const found = await buildResult(
     { selection, diff: rows, analysis, causes, hints, startedAt, cost: runtime.cost },

@@ -16,6 +16,7 @@ import { RESULT_VERSION, type Result, type ResultSettings, type SourceSummary } 
 import { sampleSummary } from "../../model/sample.js";
 import type { Undecided } from "../../model/verdict.js";
 import { counted, isoSeconds } from "../../model/words.js";
+import { allFinished } from "../../runtime/link.js";
 
 /** With this many rows to a key, it is hardly a key. */
 const CROWDED_KEY_ROWS = 10;
@@ -125,7 +126,11 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
   const sources = sourcesOf(stages);
   const list = async (differences: Differences | undefined) =>
     ((await differences?.first(options.summary ? 0 : options.samples)) ?? []).map((one) => toDifference(plan, one));
-  const patterns = await diff?.differences.patterns(options.topN);
+  const [patterns, differences, ofRows] = await allFinished([
+    diff?.differences.patterns(options.topN),
+    list(diff?.differences),
+    diff ? rowWarnings(plan, diff, sources) : [],
+  ]);
   const isLive =
     diff && [options.minAge, options.maxAge, options.recheck, options.sync].some((age) => age !== undefined);
   const pending = diff?.pending?.rows ?? 0;
@@ -149,7 +154,7 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
       columns.flatMap(({ name }, index) => (tally.changes[index] ? [[name, at(tally.changes, index)]] : [])),
     ),
     ...(patterns && { change_patterns: patterns }),
-    differences: await list(diff?.differences),
+    differences,
     ...(pending > 0 && { pending: await list(diff?.pending?.differences) }),
     settings: settingsOf(plan, options, startedAt, asNumbers),
     schema: schemaChanges(plan, typed),
@@ -161,7 +166,7 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
     },
     warnings: [
       ...plan.warnings,
-      ...(diff ? await rowWarnings(plan, diff, sources) : []),
+      ...ofRows,
       ...(asNumbers.length > 0 ? [respelled] : []),
       ...ofAnalysis,
       ...hints,
