@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
+const LOCAL_PATH = /^[^-:][^:]*[./][^:]*$/;
 
 export async function datadiff(args: string[]): Promise<void> {
   // A file is sure to need DuckDB. If that cannot be loaded, the run says why.
-  if (existsSync(args[0] ?? ""))
+  if (LOCAL_PATH.test(args[0] ?? ""))
     await import("../../adapters/duckdb/database.js").then(({ openAhead }) => openAhead()).catch(() => {});
   return (await import("../frontends/cli/main.js")).main(args);
 }

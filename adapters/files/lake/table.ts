@@ -6,7 +6,7 @@ import { at } from "../../errors.js";
 import { allOf, join, name, type Sql, sql, text } from "../../sql.js";
 import type { Stored } from "../identical/stored.js";
 import { absentValue, hasIds, project, scalar, storedIndex, typeSql, type WantedField } from "../parquet/project.js";
-import { bySchema, describeParquet, type ParquetFile, parquetScan } from "../parquet/schema.js";
+import { bySchema, type ParquetFile, parquetScan } from "../parquet/schema.js";
 import { seekableColumns } from "../parquet/seekable.js";
 import { cell, distinctNames, pathList, pathLiteral, perFile, sum } from "../piece.js";
 import { damaged, type Reading } from "../reading.js";
@@ -14,6 +14,7 @@ import { writeScratch } from "../scratch.js";
 import { localFiles, parquetFooters } from "../storage/fetch.js";
 import { unionAll } from "../unite.js";
 import { deletedRowsCsv } from "./deletion-vector.js";
+import { describeLakeFiles } from "./footers.js";
 import type { EqualityDeletes, LakeFile, Snapshot } from "./snapshot.js";
 import { storedFiles, withDeletes } from "./stored.js";
 
@@ -27,7 +28,7 @@ const AT_SAME_POSITION = sql`deleted on deleted.number = live.number and deleted
 
 async function openAll(files: readonly LakeFile[], reading: Reading, fetch = localFiles): Promise<NumberedFile[]> {
   const places = files.map(({ place }) => ({ ...place, isImmutable: true }));
-  const described = await describeParquet(await fetch(places, reading), reading);
+  const described = await describeLakeFiles(await fetch(places, reading), reading);
   const opened = files.map((file, number) => ({ ...file, ...at(described, number), number }));
   // Some writers count a file after its deletes, and some miscount. Engines go by the file.
   for (const { label, rows, listedRows = rows, vector } of opened) {

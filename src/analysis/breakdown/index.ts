@@ -3,6 +3,7 @@ import { differencesIn } from "../../diff/judge/tally.js";
 import { toDifference } from "../../diff/listed.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import type { RowDiff } from "../../diff/rows.js";
+import type { Concentration } from "../../model/breakdown.js";
 import type { Difference } from "../../model/result.js";
 import type { Undecided } from "../../model/verdict.js";
 import type { Book } from "./book.js";
@@ -39,11 +40,30 @@ async function listed(
   });
 }
 
-/** Adds to a result where its differences are, and how much they amount to. `books` are what `sumSides` gave. */
+/** The places in which the differences gather, unless the user has said how to group them. */
+export async function gatherings(
+  plan: Plan,
+  diff: RowDiff,
+  { summary, rowsPerSecond, maxLag }: Pick<RunOptions, "summary" | "rowsPerSecond" | "maxLag">,
+): Promise<Concentration[]> {
+  const isWanted = !plan.breakdown?.by.length && !summary;
+  const mayGather = isWanted && plan.sides.length === 2 && differencesIn(diff.tally) >= LEAST_GATHERED;
+  return mayGather ? concentrations(plan, diff, (rowsPerSecond ?? maxLag) !== undefined) : [];
+}
+
+interface Findings {
+  readonly plan: Plan;
+  readonly diff?: RowDiff;
+  /** What `sumSides` gave. */
+  readonly books?: readonly Book[];
+  readonly gathered: readonly Concentration[];
+}
+
+/** Adds to a result where its differences are, and how much they amount to. */
 export async function explainWhere(
   given: Undecided,
-  { plan, diff, books }: { plan: Plan; diff?: RowDiff; books?: readonly Book[] },
-  options: Pick<RunOptions, "summary" | "samples" | "rowsPerSecond" | "maxLag">,
+  { plan, diff, books, gathered }: Findings,
+  options: Pick<RunOptions, "summary" | "samples">,
 ): Promise<Undecided> {
   const { breakdown } = plan;
   const by = (breakdown?.by ?? []).map(({ column, grain }) => (grain ? `${column.name}:${grain}` : column.name));
@@ -58,12 +78,10 @@ export async function explainWhere(
   for (const column of shownTotals(plan)) {
     largest.push(...(await largestChanges(plan, diff.differences, column, Math.min(most, MOST_LARGEST))));
   }
-  const mayGather =
-    by.length === 0 && !options.summary && plan.sides.length === 2 && differencesIn(diff.tally) >= LEAST_GATHERED;
   // A pattern of missing rows may have said the same.
-  const places = (
-    mayGather ? await concentrations(plan, diff, (options.rowsPerSecond ?? options.maxLag) !== undefined) : []
-  ).filter(({ range }) => !range || !found.missing_patterns?.some(({ rows }) => rows === differencesIn(diff.tally)));
+  const places = gathered.filter(
+    ({ range }) => !range || !found.missing_patterns?.some(({ rows }) => rows === differencesIn(diff.tally)),
+  );
   return {
     ...found,
     ...(paths.length > 0 && { changed_paths: Object.fromEntries(paths) }),

@@ -4,6 +4,7 @@ import { at, diskFull, internalError, isDiskFull } from "../../../adapters/error
 import type { Cancelled } from "../../../adapters/files/identical/cancelling.js";
 import type { Sql } from "../../../adapters/sql.js";
 import { counted } from "../../model/words.js";
+import { allFinished } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { assertUnchanged, type Side } from "../../source/side.js";
 import type { Evidence } from "../judge/evidence.js";
@@ -79,12 +80,15 @@ export async function withoutCommonRows<T>(
     });
     if (!cancelled) return await compare(plan);
     const rest = restOf(plan, cancelled);
-    if (plan.countsDuplicates && !cancelled.areKeysUnique && !(await areCancelledKeysUnique(plan, rest))) {
-      return await compare(plan);
-    }
     const { rows, proof } = cancelled;
+    // Keys seldom repeat, so the rest is compared while they are read.
+    const [isFit, found] = await allFinished([
+      !plan.countsDuplicates || cancelled.areKeysUnique || areCancelledKeysUnique(plan, rest),
+      compare(rest, { held: [rows, rows], unchanged: rows, fetched: [] }),
+    ]);
+    if (!isFit) return await compare(plan);
     workspace.log("info", `${counted(rows, "row")} cancelled, as ${proof}.`);
-    return await compare(rest, { held: [rows, rows], unchanged: rows, fetched: [] });
+    return found;
   } finally {
     await Promise.all(kept.map((rows) => rows.release()));
   }

@@ -119,20 +119,22 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
   const keep = readsAll ? Infinity : Math.max(options.samples, runtime.embedded, options.history ? MOST_KEYS : 0);
   const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
   const rowsDiffer = rows !== undefined && differingRows({ rows: rows.tally }) > 0;
-  const [causes, analysis] = await allFinished([
+  async function summary(): Promise<Undecided> {
+    const analysis = earlyAnalysis ?? (rowsDiffer && isQuickToInfer(plan) ? await analyze(plan, options) : undefined);
+    const hints = rowsDiffer && plan.key.length === 0 && !options.noKey ? await keyHint(plan) : [];
+    return buildResult({ selection, diff: rows, analysis, hints, startedAt, cost: runtime.cost }, options);
+  }
+  const [counted, causes, gathered] = await allFinished([
+    summary(),
     rows?.differences.verdicts && plan.sides.length === 2
       ? import("../../analysis/causes/index.js").then(({ findCauses }) => findCauses(plan, rows, options.summary))
-      : undefined,
-    earlyAnalysis ?? (rowsDiffer && isQuickToInfer(plan) ? analyze(plan, options) : undefined),
+      : {},
+    rowsDiffer ? breakdowns().then(({ gatherings }) => gatherings(plan, rows, options)) : [],
   ]);
-  const hints = rowsDiffer && plan.key.length === 0 && !options.noKey ? await keyHint(plan) : [];
-  const found = await buildResult(
-    { selection, diff: rows, analysis, causes, hints, startedAt, cost: runtime.cost },
-    options,
-  );
+  const found = { ...counted, ...causes };
   const explained =
     rowsDiffer || plan.breakdown
-      ? await (await breakdowns()).explainWhere(found, { plan, diff: rows, books }, options)
+      ? await (await breakdowns()).explainWhere(found, { plan, diff: rows, books, gathered }, options)
       : found;
   const cost = { ...found.cost, ...costSince(startedAt, runtime.cost) };
   const settings = { ...explained.settings, ...hostsOf(runtime, request, plan) };

@@ -12,7 +12,7 @@ import { describeLoosening } from "../../diff/plan/loosening.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import type { RowDiff } from "../../diff/rows.js";
 import type { Gap } from "../../model/ledger.js";
-import { RESULT_VERSION, type Result, type ResultSettings, type SourceSummary } from "../../model/result.js";
+import { RESULT_VERSION, type ResultSettings, type SourceSummary } from "../../model/result.js";
 import { sampleSummary } from "../../model/sample.js";
 import type { Undecided } from "../../model/verdict.js";
 import { counted, isoSeconds } from "../../model/words.js";
@@ -27,7 +27,6 @@ interface Stages {
   /** Absent in the modes that compare no rows. */
   readonly diff?: RowDiff;
   readonly analysis?: Analysis;
-  readonly causes?: Pick<Result, "causes" | "missing_patterns">;
   readonly hints: readonly string[];
   readonly startedAt: Date;
   readonly cost: { readonly queries: number; readonly bytes: number };
@@ -172,7 +171,6 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
       ...hints,
       ...(!diff && counts?.every((count) => count === 0) ? ["Every source is empty."] : []),
     ],
-    ...stages.causes,
     ...statistics,
   };
 }
