@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { open } from "node:fs/promises";
 import type { Spool } from "../../../adapters/contract.js";
 import { DiffError } from "../../../adapters/errors.js";
 
@@ -20,16 +20,27 @@ export interface Lines {
   readonly mayHaveEscapes: boolean;
 }
 
+/** Each is valid until the next is read. Fresh ones would soon cost a full garbage collection. */
+async function* blocksOf({ path }: Spool): AsyncGenerator<Buffer> {
+  const [file, block] = [await open(path), Buffer.allocUnsafe(BLOCK_BYTES)];
+  try {
+    for (let read = await file.read(block); read.bytesRead > 0; read = await file.read(block))
+      yield block.subarray(0, read.bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
 /** What has to be known to read a text spool. */
-export async function surveyLines({ path }: Spool): Promise<Lines> {
+export async function surveyLines(spool: Spool): Promise<Lines> {
   let longest = BLOCK_BYTES;
-  let [open, mayHaveEscapes] = [0, false];
-  for await (const block of createReadStream(path, { highWaterMark: BLOCK_BYTES }) as AsyncIterable<Buffer>) {
+  let [unended, mayHaveEscapes] = [0, false];
+  for await (const block of blocksOf(spool)) {
     mayHaveEscapes ||= hasEscape(block);
     const end = block.indexOf(10);
-    open += end < 0 ? block.length : end + 1;
-    longest = Math.max(longest, open);
-    if (end >= 0) open = block.length - block.lastIndexOf(10) - 1;
+    unended += end < 0 ? block.length : end + 1;
+    longest = Math.max(longest, unended);
+    if (end >= 0) unended = block.length - block.lastIndexOf(10) - 1;
     if (longest <= MOST_LINE_BYTES) continue;
     throw new DiffError("VALUE_TOO_LARGE", {
       problem: "A row that has to be fetched is over 256 MiB as text, which is the limit.",

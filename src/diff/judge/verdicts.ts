@@ -48,42 +48,74 @@ function spellsOneNumber([first = sql``, ...others]: readonly Sql[]): Sql {
   );
 }
 
-/** Joins the sides, and keeps the rows that differ. Those that only spell a number differently have no `kind`. */
-export function verdictsQuery({ shape, scratch }: Batch): Sql {
+/** Up to so many columns each get an expression of their own, which runs faster than a loop and is as quick to plan. */
+const MOST_UNROLLED = 12;
+
+const where = (places: Sql, condition: Sql) => sql`list_filter(${places}, lambda place: ${condition})`;
+const textsDiffer = (texts: readonly Sql[]) =>
+  anyOf(texts.slice(1).map((other) => sql`${at(texts, 0)} is distinct from ${other}`));
+
+/** The joined rows with their `changed` and `respelled`, column by column. No column may have the rule `cells`. */
+function unrolledChanges({ shape, scratch }: Batch, joined: Sql): Sql {
+  const sides = [...shape.sides.keys()];
+  const compared = [...shape.columns.entries()].slice(shape.identity.length);
+  const textsAt = (place: number) => sides.map((side) => keyword(`text${side}_${place}`));
+  const texts = compared.flatMap(([place]) => textsAt(place).map((own, side) => sql`${cellOn(side, place)} as ${own}`));
+  const changes = compared.map(([place, column]) => {
+    const differs = columnDiffers(scratch, column, textsAt(place)) ?? sql`true`;
+    return sql`case when ${textsDiffer(textsAt(place))} then case when ${differs} then ${place} end end`;
+  });
+  const changed = where(sql`[${join(changes)}]::int[]`, sql`place is not null`);
+  return sql`select id, slot, ${join(sides.map(cellsOn))},
+      case when ${allOf(sides.map(isOn))} then ${changed} else [] end as changed, []::int[] as respelled
+    from (select ${join([sql`*`, ...texts])} from (${joined}))`;
+}
+
+/** The same in a loop over the cells, in which columns that are alike share an expression. */
+function loopedChanges({ shape, scratch }: Batch, joined: Sql): Sql {
   const { columns, identity } = shape;
   const sides = [...shape.sides.keys()];
   const texts = sides.map((side) => cellOn(side, sql`place`));
-  const where = (places: Sql, condition: Sql) => sql`list_filter(${places}, lambda place: ${condition})`;
-  const perColumn = (expression: (column: PlannedColumn) => Sql | undefined, otherwise: Sql) =>
-    byColumn(columns, sql`place`, expression, otherwise);
-
-  const cells = sides.map((side) => sql`${sideTable(side)}.cells as ${cellsOn(side)}`);
-  const joins = sides.slice(1).map((side) => sql` full join ${sideTable(side)} using (id, slot)`);
-  const everywhere = allOf(sides.map(isOn));
-  const textsDiffer = anyOf(texts.slice(1).map((other) => sql`${at(texts, 0)} is distinct from ${other}`));
   const unlike = sql`case when ${anyOf(sides.slice(1).map((side) => sql`${isOn(0)} and ${isOn(side)} and ${cellsOn(0)} is distinct from ${cellsOn(side)}`))}
-    then ${where(sql`range(${columns.length})::int[]`, textsDiffer)} else [] end`;
+    then ${where(sql`range(${columns.length})::int[]`, textsDiffer(texts))} else [] end`;
   // A rule reads its texts many times, which costs far less once they are out of their lists.
   const fields = texts.map((value, side) => sql`text${side}: ${value}`);
   const pairs = sql`list_transform(unlike, lambda place: {place: place, ${join(fields)}})`;
   const pairTexts = sides.map((side) => sql`pair.text${side}`);
   const differs = byColumn(columns, sql`pair.place`, (column) => columnDiffers(scratch, column, pairTexts), sql`true`);
-  const changed = sql`case when ${everywhere} then list_transform(list_filter(${pairs},
+  const changed = sql`case when ${allOf(sides.map(isOn))} then list_transform(list_filter(${pairs},
     lambda pair: case when pair.place >= ${identity.length} then ${differs} end), lambda pair: pair.place) else [] end`;
-  const isOneNumber = perColumn(({ rule }) => (rule === "cells" ? spellsOneNumber(texts) : undefined), sql`false`);
-  const respelled = columns.some(({ rule }) => rule === "cells")
+  const spelling = ({ rule }: PlannedColumn) => (rule === "cells" ? spellsOneNumber(texts) : undefined);
+  const isOneNumber = byColumn(columns, sql`place`, spelling, sql`false`);
+  const respelled = columns.some(spelling)
     ? where(sql`unlike`, sql`case when not ${hasChanged(sql`place`)} then ${isOneNumber} end`)
     : sql`[]::int[]`;
-  const outvotedSides = (column: PlannedColumn) => outvoted(agreeing(scratch, column, texts), sides.length);
+  return sql`select * exclude (unlike), ${respelled} as respelled from (
+    select *, ${changed} as changed from (select *, ${unlike} as unlike from (${joined})) offset 0)`;
+}
+
+/** Joins the sides, and keeps the rows that differ. Those that only spell a number differently have no `kind`. */
+export function verdictsQuery(batch: Batch): Sql {
+  const { columns } = batch.shape;
+  const sides = [...batch.shape.sides.keys()];
+  const cells = sides.map((side) => sql`${sideTable(side)}.cells as ${cellsOn(side)}`);
+  const joins = sides.slice(1).map((side) => sql` full join ${sideTable(side)} using (id, slot)`);
+  const isUnrolled = columns.length <= MOST_UNROLLED && columns.every(({ rule }) => rule !== "cells");
+  const changes = (isUnrolled ? unrolledChanges : loopedChanges)(
+    batch,
+    sql`select id, slot, ${join(cells)} from side0${join(joins, sql``)}`,
+  );
+  const texts = sides.map((side) => cellOn(side, sql`place`));
+  const outvotedSides = (column: PlannedColumn) => outvoted(agreeing(batch.scratch, column, texts), sides.length);
   const odd =
-    sides.length > 2 ? sql`list_transform(changed, lambda place: ${perColumn(outvotedSides, sql`[]`)})` : sql`[]`;
-  const kind = sql`case when not ${isOn(0)} then 'added' when not ${everywhere} then 'removed'
+    sides.length > 2
+      ? sql`list_transform(changed, lambda place: ${byColumn(columns, sql`place`, outvotedSides, sql`[]`)})`
+      : sql`[]`;
+  const kind = sql`case when not ${isOn(0)} then 'added' when not ${allOf(sides.map(isOn))} then 'removed'
     when len(changed) > 0 then 'changed' end`;
   // OFFSET keeps a filter from being pushed down, where every comparison would be made twice.
-  return sql`select * exclude (unlike) from (
-    select *, ${kind} as kind, ${respelled} as respelled, ${odd}::int[][] as odd from (
-      select *, ${changed} as changed from (
-        select *, ${unlike} as unlike from (select id, slot, ${join(cells)} from side0${join(joins, sql``)})) offset 0) offset 0)
+  return sql`select * from (select * exclude (respelled), ${kind} as kind, respelled, ${odd}::int[][] as odd
+      from (${changes} offset 0) offset 0)
     where kind is not null or len(respelled) > 0`;
 }
 
