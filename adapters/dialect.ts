@@ -103,7 +103,7 @@ export interface Checksums {
   /** A faster way to join with commas, which writes NULL as nothing. It may give the text as its UTF-8 bytes. */
   readonly looseConcat?: {
     /** A cheaper stand-in for the value's text, for which `of` writes the same. That of a text also suits `byteLength`. */
-    standIn(value: Sql, type: ColumnType): Sql | undefined;
+    standIn?(value: Sql, type: ColumnType): Sql | undefined;
     of(parts: readonly LoosePart[]): Sql;
   };
   /** The aggregate that joins texts with a semicolon, in the given order. One hash then serves a whole bucket. */

@@ -99,6 +99,13 @@ export const duckdb: Dialect = {
     return standard.literal(type.zoned && /\d$/.test(spelling) ? `${spelling}+00` : spelling, type);
   },
   byteLength: (value) => sql`strlen(${value})`,
+  looseConcat: {
+    of: (parts) =>
+      sql`concat(${join(
+        parts.map(({ value }) => value),
+        sql`, ',', `,
+      )})`,
+  },
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha256(${value})`,
   hexToInt,

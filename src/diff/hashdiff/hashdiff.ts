@@ -32,8 +32,8 @@ import { withoutBystanders, withoutIdentical } from "./identical.js";
 import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
 
-/** The share of a slice that is hashed first, to see whether hashing the rest would pay. */
-const PROBED_PART = 16;
+/** One in so many rows of a slice is hashed first, to see whether hashing the rest would pay. */
+const probedPart = ({ rows = 0 }: Slice) => Math.min(64, Math.floor(rows / (2 * THRESHOLD_ROWS)));
 /** Each sampled bound has to be read and sent, so their buckets are this many times the usual size. */
 const SAMPLED_LEAVES = 2;
 /** Stored checksums make a slice so much quicker that it can be this many times the size, which saves queries. */
@@ -236,7 +236,7 @@ class HashDiff implements Strategy {
 
   async #bisect(slice: Slice, queries: BucketQueries): Promise<Bisection[]> {
     const isProbed = this.#probes && this.#tuning.fetchAllAbove < 1 && this.splits(slice);
-    const [head = slice, ...rest] = (isProbed && splitSlice(slice, PROBED_PART)) || [];
+    const [head = slice, ...rest] = (isProbed && splitSlice(slice, probedPart(slice))) || [];
     const measured = async (part: Slice, tuning: Tuning) => {
       const found = await bisect(part, queries, tuning);
       if ((part.rows ?? 0) > THRESHOLD_ROWS)

@@ -50,5 +50,7 @@ export function tuningFor(
   const fine = Math.max(FINE_ROWS, Math.sqrt(spacing), sliceRows(rows) / MOST_FINE_BUCKETS);
   const coarse = spacing > SPARSE_ROWS ? Math.max(usualLeaf, 4 * LEAF_ROWS) : usualLeaf;
   const leaf = spacing < DENSE_ROWS ? Math.min(fine, usualLeaf) : coarse;
-  return { ...tuning, leaf, threshold: 8 * FINE_ROWS, crowded: THRESHOLD_ROWS, cheapFetch: 4 * LEAF_ROWS };
+  // However few rows a level asks of a file, their row groups are decoded whole.
+  const cheapFetch = sides.some(({ table }) => table.file) ? SLICE_ROWS / 16 : 4 * LEAF_ROWS;
+  return { ...tuning, leaf, threshold: 8 * FINE_ROWS, crowded: THRESHOLD_ROWS, cheapFetch };
 }

@@ -35,7 +35,7 @@ const isBare = ({ kind, spelled }: ColumnType) => BARE.has(kind) && !spelled;
 export const frameFor = (types: readonly ColumnType[]): Frame => (types.every(isBare) ? "bare" : "counted");
 
 export const looseValue = ({ looseConcat }: Dialect, value: Sql, type: ColumnType, frame: Frame): Sql | undefined =>
-  !type.spelled && (frame === "bare" || type.kind === "text") ? looseConcat?.standIn(value, type) : undefined;
+  !type.spelled && (frame === "bare" || type.kind === "text") ? looseConcat?.standIn?.(value, type) : undefined;
 
 function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): LoosePart[] {
   if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable }];
