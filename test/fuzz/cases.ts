@@ -10,6 +10,11 @@ import { type Product, WAYS } from "./ways.js";
 /** So many cases in a row share their tables. Storing them costs less than one comparison, so more would save little. */
 const CASES_PER_DATA = 3;
 const SHOWN_ROWS = 6;
+/** Fast paths, each by a sign of it in a query. */
+const OTHER_PATHS = [
+  ["dd_bounds", "bounds found by skipping"],
+  ["too long to be joined", "rows joined as stored"],
+];
 
 export interface Outcome {
   failure?: Failure;
@@ -83,8 +88,9 @@ export class Cases {
     const way = random.part("way") ? random.fork("which way").weighted(WAYS) : WAYS[0];
     const onLog = (_level: string, message: string) => {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
-      const ranges = message.includes("dd_ranges") && `${message.includes("dd_low") ? "sampled" : "integer"} ranges`;
-      const path = proof ? `rows cancelled as ${proof}` : ranges && `${ranges} read in ${message.split(" ", 1)}`;
+      const ranges = message.includes("dd_ranges") && `${message.includes("dd_low0") ? "sampled" : "integer"} ranges`;
+      const [, other] = OTHER_PATHS.find(([sign]) => message.includes(sign)) ?? [];
+      const path = proof ? `rows cancelled as ${proof}` : ranges ? `${ranges} read in ${message.split(" ", 1)}` : other;
       if (path) this.fastPaths.set(path, (this.fastPaths.get(path) ?? 0) + 1);
     };
     const request = (more = {}) => ({
