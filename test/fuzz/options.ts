@@ -320,6 +320,16 @@ const OPTIONS: Record<string, Option> = {
         options.bisectionThreshold = random.pick([2, 2, 3, 10]);
     },
   },
+  // DuckDB joins rows only against an engine that does so too, and in a table too large to be fetched.
+  "joined as stored": {
+    chance: 0.6,
+    apply({ options, data: { sides } }, random) {
+      const names = sides.map(({ store }) => store.name);
+      const canJoin = names.includes("duckdb") && names.every((name) => /^(duckdb|postgresql|mysql)$/.test(name));
+      if (canJoin && options.algorithm !== "joindiff" && sides.every(({ rows }) => rows.length < 1000))
+        options.bisectionThreshold = random.pick([2, 3, 10]);
+    },
+  },
   structure: setting(0.15, "structure", [true]),
   threads: setting(0.4, "threads", [1, 1, 2, 3, 8]),
 };

@@ -40,8 +40,8 @@ export async function openRequest(runtime: Runtime, request: Request, isForPlan 
     ? await (await import("../../source/expressions.js")).transformSides(runtime.secrets, opened, request)
     : opened;
   // Empty arrays have no columns to hold the options' names against.
-  const hasNoColumns = sides.every(isBlank);
-  return { sides, ...(request.isOneOfMany || hasNoColumns ? applicable(options, sides) : { options, warnings: [] }) };
+  if (sides.every(isBlank)) return { sides, ...applicable({ ...options, ignoreColumns: [] }, sides) };
+  return { sides, ...(request.isOneOfMany ? applicable(options, sides) : { options, warnings: [] }) };
 }
 
 /** The plan for all rows, and the options as they were settled for these sides. */
