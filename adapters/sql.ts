@@ -1,5 +1,8 @@
 type Part = { readonly code: string } | { readonly name: string } | { readonly text: string };
 
+/** Code is a bare string here, since a query may have a hundred thousand pieces. */
+type Leaf = string | Exclude<Part, { code: string }>;
+
 /** How one engine writes names and text values. */
 export interface Quoting {
   quoteName(name: string): string;
@@ -10,24 +13,28 @@ export interface Quoting {
 class Sql {
   declare private readonly brand: never; // look-alike objects do not type-check
   // A tree, since copying the parts into each enclosing piece takes long for a thousand columns.
-  constructor(private readonly pieces: readonly (Part | Sql)[]) {}
+  constructor(private readonly pieces: readonly (Leaf | Sql)[]) {}
+
+  private visit(take: (leaf: Leaf) => void): void {
+    const waiting: (Leaf | Sql)[] = [this];
+    for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
+      if (!(next instanceof Sql)) take(next);
+      else for (let place = next.pieces.length - 1; place >= 0; place--) waiting.push(next.pieces[place] ?? "");
+    }
+  }
 
   get parts(): readonly Part[] {
     const parts: Part[] = [];
-    const waiting: (Part | Sql)[] = [this];
-    for (let next = waiting.pop(); next; next = waiting.pop()) {
-      if (next instanceof Sql) for (const piece of next.pieces.toReversed()) waiting.push(piece);
-      else parts.push(next);
-    }
+    this.visit((leaf) => parts.push(typeof leaf === "string" ? { code: leaf } : leaf));
     return parts;
   }
 
   render(quoting: Quoting): string {
     let rendered = "";
-    for (const part of this.parts) {
-      if ("code" in part) rendered += part.code;
-      else rendered += "name" in part ? quoting.quoteName(part.name) : quoting.quoteText(part.text);
-    }
+    this.visit((leaf) => {
+      if (typeof leaf === "string") rendered += leaf;
+      else rendered += "name" in leaf ? quoting.quoteName(leaf.name) : quoting.quoteText(leaf.text);
+    });
     return rendered;
   }
 }
@@ -36,12 +43,12 @@ export type { Sql };
 
 /** A string in a hole is a type error: outside text enters through `name` or `text`. */
 export const sql = (code: TemplateStringsArray, ...holes: (Sql | number | bigint)[]): Sql => {
-  const pieces: (Part | Sql)[] = [];
-  for (const [index, piece] of code.entries()) {
+  const pieces: (Leaf | Sql)[] = [];
+  code.forEach((piece, index) => {
     const hole = holes[index];
-    pieces.push({ code: piece });
-    if (hole !== undefined) pieces.push(hole instanceof Sql ? hole : { code: String(hole) });
-  }
+    if (piece) pieces.push(piece);
+    if (hole !== undefined) pieces.push(hole instanceof Sql ? hole : String(hole));
+  });
   return new Sql(pieces);
 };
 
@@ -55,13 +62,16 @@ export const name = (...path: string[]): Sql =>
   );
 
 /** Code that we wrote or an engine's catalog gave us, such as a type name. Never a user's text. */
-export const keyword = (code: string): Sql => new Sql([{ code }]);
+export const keyword = (code: string): Sql => new Sql([code]);
 
 /** The one door for SQL that a user wrote. The line break keeps a closing comment from swallowing what follows. */
-export const userSql = (code: string): Sql => new Sql([{ code: `(${code.replace(/[\s;]+$/, "")}\n)` }]);
+export const userSql = (code: string): Sql => new Sql([`(${code.replace(/[\s;]+$/, "")}\n)`]);
 
-export const join = (pieces: readonly Sql[], separator: Sql = sql`, `): Sql =>
-  new Sql(pieces.flatMap((piece, index) => (index === 0 ? piece : [separator, piece])));
+export function join(pieces: readonly Sql[], separator: Sql = sql`, `): Sql {
+  const joined: Sql[] = [];
+  for (const piece of pieces) joined.push(separator, piece);
+  return new Sql(joined.slice(1));
+}
 
 // Halving keeps a thousand terms from becoming a tree a thousand deep, which parsers refuse.
 export function balanced(terms: readonly Sql[], operator: Sql): Sql {

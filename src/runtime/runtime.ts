@@ -21,12 +21,17 @@ export interface Hooks {
   /** Cancels the queries on their servers, and rejects with the code `CANCELLED`. */
   signal?: AbortSignal;
   onProgress?(progress: Progress): void;
-  /** ReportInput that need not wait for the result at `notice`, the planner's choices at `info`, and every query at `debug`. */
+  /** Findings that need not wait for the result at `notice`, the planner's choices at `info`, and every query at `debug`. */
   onLog?(level: LogLevel, message: string): void;
   /** Asks whether to use a pair of columns that `fuzzyMap` suggests. Without this or `yes`, none is used. */
   confirm?(question: string): boolean | Promise<boolean>;
   /** Awaited before each query other than a catalog's. Rejecting ends the run. */
   beforeQuery?(query: string): Promise<void>;
+}
+
+export interface OwnHooks extends Hooks {
+  /** `onLog` wants no queries, in which secrets take long to look for. */
+  readonly skipsQueries?: boolean;
 }
 
 interface Meter {
@@ -51,7 +56,7 @@ export class Runtime implements Context, LinkHost, Workspace {
 
   constructor(
     readonly options: RunOptions,
-    private readonly hooks: Hooks,
+    private readonly hooks: OwnHooks,
   ) {
     this.secrets = new Secrets(options.mask.length > 0);
     this.#folder = new ScratchFolder(options.tempDir ?? tmpdir());
@@ -108,6 +113,7 @@ export class Runtime implements Context, LinkHost, Workspace {
 
   onQuery(label: string, query: string): void {
     this.cost.queries += 1;
+    if (this.hooks.skipsQueries) return;
     this.log("debug", `${label}: ${this.options.mask.length > 0 ? withoutLiterals(query.trim()) : query.trim()}`);
   }
 
@@ -150,7 +156,7 @@ export class Runtime implements Context, LinkHost, Workspace {
 /** Runs work in a fresh runtime and cleans up after it. Any failure comes out as a `DiffError` that holds no secret. */
 export async function withRuntime<T>(
   options: RunOptions,
-  hooks: Hooks,
+  hooks: OwnHooks,
   work: (runtime: Runtime) => Promise<T>,
 ): Promise<T> {
   const runtime = new Runtime(options, hooks);

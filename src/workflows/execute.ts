@@ -15,7 +15,7 @@ import {
 } from "../output/report/deliver.js";
 import type { Inputs } from "../output/report/failure.js";
 import type { ReportInput } from "../output/report/listing.js";
-import { type Hooks, type Runtime, withRuntime } from "../runtime/runtime.js";
+import { type OwnHooks, type Runtime, withRuntime } from "../runtime/runtime.js";
 import { Secrets } from "../runtime/secrets.js";
 import { compare } from "./compare/compare.js";
 import type { RecordedRun } from "./history/checks.js";
@@ -24,7 +24,7 @@ import type { Comparer } from "./resume/comparer.js";
 import type { DescribedRun } from "./resume/settings.js";
 
 /** The hooks of a run that writes reports. Without a terminal, nothing is printed. */
-export interface RunHooks extends Hooks {
+export interface RunHooks extends OwnHooks {
   readonly terminal?: Terminal;
   /** One more report, after those that the options ask for. */
   readonly target?: Target;

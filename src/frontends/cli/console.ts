@@ -77,6 +77,7 @@ export class Console {
       terminal: this.terminal,
       onProgress: (progress) => this.#questions.activeCount === 0 && this.#bar.update(progress),
       confirm: (question) => this.#questions(() => this.#confirm(question)),
+      skipsQueries: !debug,
       onLog: (level, message) => (debug || level === "notice" || (verbose && level === "info")) && this.note(message),
     };
   }
