@@ -8,6 +8,7 @@ import type { Plan } from "./plan/plan.js";
 import { frameFor } from "./plan/row-text.js";
 import { columnText } from "./plan/spelling.js";
 import { inRegion, type KeySpace } from "./ranges/conditions.js";
+import { rangedRows } from "./ranges/range-join.js";
 import type { Region } from "./ranges/region.js";
 
 // A spool must not start with free text, where a byte-order mark would be dropped, nor have empty lines.
@@ -21,28 +22,33 @@ export const fetchOnlyColumn = ({ columns }: Plan): PlannedColumn | undefined =>
 export const numbered = (values: readonly Sql[]): Sql =>
   join(values.map((value, index) => sql`${value} as dd_${index}`));
 
-function cellsQuery(plan: Plan, side: number, conditions: readonly Sql[]): Sql {
+function cellsOf(plan: Plan, side: number): Sql {
   const cells = plan.columns.map((column) => columnText(plan, column, side));
-  return sql`select ${numbered(needsPadding(plan) ? [sql`'1'`, ...cells] : cells)}
-${rowsOf(at(plan.sides, side), ...conditions)}`;
+  return numbered(needsPadding(plan) ? [sql`'1'`, ...cells] : cells);
 }
 
+const cellsQuery = (plan: Plan, side: number, conditions: readonly Sql[]): Sql =>
+  sql`select ${cellsOf(plan, side)}\n${rowsOf(at(plan.sides, side), ...conditions)}`;
+
 export const fetchQuery = (space: KeySpace, region: Region, side: number): Sql =>
+  rangedRows(space, region, side, cellsOf(space.plan, side)) ??
   cellsQuery(space.plan, side, inRegion(space, region, side));
 
+const fetched = async (plan: Plan, reader: Reader, side: number, query: Sql): Promise<Fetched> => ({
+  layout: "rows",
+  side,
+  padded: needsPadding(plan),
+  spool: await reader.spool(query),
+});
+
 /** The rows of one side that meet the conditions. */
-export const fetchSide = async (
+export const fetchSide = (
   plan: Plan,
   reader: Reader,
   side: number,
   conditions: readonly Sql[] = [],
-): Promise<Fetched> => ({
-  layout: "rows",
-  side,
-  padded: needsPadding(plan),
-  spool: await reader.spool(cellsQuery(plan, side, conditions)),
-});
+): Promise<Fetched> => fetched(plan, reader, side, cellsQuery(plan, side, conditions));
 
 /** Every row of a region, from each side. */
 export const fetchRegion = (space: KeySpace, readers: readonly Reader[], region: Region): Promise<Fetched[]> =>
-  allFinished(readers.map((reader, side) => fetchSide(space.plan, reader, side, inRegion(space, region, side))));
+  allFinished(readers.map((reader, side) => fetched(space.plan, reader, side, fetchQuery(space, region, side))));

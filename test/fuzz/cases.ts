@@ -88,7 +88,8 @@ export class Cases {
     const way = random.part("way") ? random.fork("which way").weighted(WAYS) : WAYS[0];
     const onLog = (_level: string, message: string) => {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
-      const ranges = message.includes("dd_ranges") && `${message.includes("dd_low0") ? "sampled" : "integer"} ranges`;
+      const kind = message.includes("dd_low0") ? "sampled" : message.includes("hashed") ? "integer" : "fetched";
+      const ranges = message.includes("dd_ranges") && `${kind} ranges`;
       const [, other] = OTHER_PATHS.find(([sign]) => message.includes(sign)) ?? [];
       const path = proof ? `rows cancelled as ${proof}` : ranges ? `${ranges} read in ${message.split(" ", 1)}` : other;
       if (path) this.fastPaths.set(path, (this.fastPaths.get(path) ?? 0) + 1);

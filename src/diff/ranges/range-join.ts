@@ -6,12 +6,14 @@ import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "./conditions.js";
 import { beside, besideTerms, shared, type Term, termsOf } from "./own-order.js";
-import { ceilDivide, type Grid, type Key, larger, type Region, smaller } from "./region.js";
+import { ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf } from "./region.js";
 
 // Reads each bucket as a range of the primary key, which spares the engine placing every row and sorting them all.
 
 /** Each range costs a descent of the index, so there may be many only if they are wide. */
 const [FEW_RANGES, MOST_RANGES, WIDE] = [64n, 4096n, 64n];
+/** Fewer ranges of rows cost less in a condition, and more in a scan. */
+const [FEWEST_FETCHED, MOST_FETCHED] = [8, 2 ** 14];
 /** Within this, no bound's arithmetic overflows. */
 const FARTHEST = 2n ** 60n;
 
@@ -109,4 +111,27 @@ export function rangedGrid(space: KeySpace, region: Region, grid: Grid, side: nu
   if (!rangeJoin || !isKeyedBy(space.plan, side)) return undefined;
   if (grid.axis === "sampled") return ofSampledKeys(space, region, grid.bounds ?? [], side, rangeJoin);
   return grid.axis === "key" ? ofIntegers(space, region, grid, side, rangeJoin.series) : undefined;
+}
+
+/** These values of the rows in many buckets of an integer key, each read as a range. Nothing, for any other region. */
+export function rangedRows({ plan }: KeySpace, region: Region, side: number, values: Sql): Sql | undefined {
+  const { dialect, table } = at(plan.sides, side);
+  const { rangeJoin } = dialect.ownOrder ?? {};
+  const [cut = { kind: "span" }, ...more] = region.slice(0, -1);
+  const buckets = region.at(-1);
+  if (!rangeJoin || cut.kind !== "span" || more.length > 0 || buckets?.kind !== "buckets") return undefined;
+  if (buckets.grid.axis !== "key" || buckets.ids.includes(null) || !isKeyedBy(plan, side)) return undefined;
+  const column = at(plan.key, 0);
+  const spans = spansOf(buckets);
+  if (at(column.types, side).kind !== "integer" || spans.length < FEWEST_FETCHED || spans.length > MOST_FETCHED)
+    return undefined;
+  const key = columnName(column, side);
+  const rows = spans.map(({ low, high }) => [
+    sql`0, ${larger(low, cut.low ?? low)}, ${smaller(high, cut.high ?? high) - 1n}`,
+  ]);
+  const from = sql`${rangeJoin.list(table.from, [key, key], rows)} dd_ranges (dd_n, dd_low, dd_high)`;
+  const holds = sql`${key} between dd_ranges.dd_low and dd_ranges.dd_high`;
+  return rangeJoin.isLateral
+    ? sql`select dd_each.* from ${from}, lateral (select ${values} from ${table.from} where ${holds} offset 0) dd_each`
+    : sql`select ${values} from ${from} straight_join ${table.from} on ${holds}`;
 }
