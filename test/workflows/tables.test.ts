@@ -205,3 +205,13 @@ test("tables that are hidden from both logins are a gap", async () => {
   expect(await seenWith("customers")).toEqual([2, "Same in the 1 table compared; tables may be hidden from a login."]);
   expect(await seenWith("*")).toEqual([0, "Same: 1 table (1 same)."]);
 });
+
+test("a run fails on its own hidden tables, and not on another's", async () => {
+  const narrow = {
+    database: await newLogin(mysql, `grant select on ${mysql.name}.customers to LOGIN`),
+    table: "cust*",
+  };
+  const [hidden, seen] = [narrow, mysql.table("cust*")].map((source) => ({ sources: [source, source] }));
+  expect(exitCode(await diffMany({ runs: { hidden, seen: { ...seen, failOn: "gaps" } } }))).toBe(0);
+  expect(exitCode(await diffMany({ runs: { hidden: { ...hidden, failOn: "gaps" }, seen } }))).toBe(2);
+});

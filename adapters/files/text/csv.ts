@@ -38,6 +38,7 @@ function spanOf({ sample }: Layout, { noHeader, padRows }: FileOptions): Span {
 
 const headerOf = ({ sample }: Layout, { noHeader, headerRows = 1 }: FileOptions) =>
   sample.slice(0, noHeader ? 0 : headerRows);
+const furtherHeaderRows = (layout: Layout, options: FileOptions) => headerOf(layout, options).slice(1);
 
 /** The record's cells that are in the table, nothing for a blank line, or else what is wrong with it. */
 function tableCells(record: CsvRecord, layout: Layout, { start, end }: Span, padRows = false) {
@@ -74,9 +75,7 @@ async function tidyCopy(
   const { options } = reading;
   const { encoding, head = Infinity, noHeader, padRows } = options;
   const wanted = head + (noHeader ? 0 : 1);
-  const restOfHeader = headerOf(layout, options)
-    .slice(1)
-    .map(({ line }) => line);
+  const restOfHeader = furtherHeaderRows(layout, options).map(({ line }) => line);
   const splitter = new RecordSplitter(file.label, layout, layout.skipLines + 1);
   const census = { filled: 0, empty: 0, longest: 0, hasLineBreakInCell: false, lineEnd: "\n" };
   async function lines(chunk: string, isLast: boolean): Promise<string> {
@@ -122,7 +121,7 @@ function columnNames(label: string, layout: Layout, span: Span, reading: Reading
       `${label}: the header on line ${line} starts with ${excerpt(at(header, 0))}. If that is a row, use ${flag(options, "no-header")}.`,
     );
   }
-  const last = headerOf(layout, options).slice(1).at(-1);
+  const last = furtherHeaderRows(layout, options).at(-1);
   if (last && options.skipRows === undefined && layout.skipLines > 0 && looksLikeData(last.cells[span.start] ?? "")) {
     const detail = `In ${label}, empty lines are not counted in --header-rows, so line ${last.line} was taken as part of the header. Say how many lines to skip with --skip-rows.`;
     reading.gap({ kind: "skipped_lines", detail, inconclusive: true });
@@ -160,7 +159,7 @@ export async function readDelimited(
   if (layout.isSpaced) reading.warn(`${file.label}: the space after each delimiter is taken as part of it.`);
 
   const footer = new Footer(options, EMPTY_ROW);
-  const restOfHeader = headerOf(layout, options).slice(1).length;
+  const restOfHeader = furtherHeaderRows(layout, options).length;
   const losesLines = layout.skipLines > 0 || restOfHeader > 0 || options.skipFooter || options.head;
   const mayBeClean = !losesLines && span.start === 0 && !layout.isSpaced && isUtf8(options.encoding);
   const { delimiter, quote, lineEnd } = layout;

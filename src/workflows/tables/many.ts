@@ -1,4 +1,6 @@
+import type { RunOptions } from "../../../conf/request.js";
 import type { Outcome } from "../../diff/outcome.js";
+import type { Gap } from "../../model/ledger.js";
 import type { Result, RunResult, TableResult, Uncompared } from "../../model/result.js";
 import { decideRun, decideUncompared } from "../../model/verdict.js";
 import type { ReportInput } from "../../output/report/listing.js";
@@ -32,12 +34,13 @@ export function failedTable(runtime: Runtime, name: string, thrown: unknown): Un
 
 /**
  * Compares tables side by side on the runtime's connections, and lists them in the order given. One failure does not
- * stop the rest; a cancellation does.
+ * stop the rest; a cancellation does. `gaps` are those in the choice of tables, and `terms` judge them.
  */
 export async function compareMany(
   runtime: Runtime,
   jobs: readonly Job[],
   compareOne: CompareOne,
+  { gaps = [], terms = runtime.options }: { gaps?: readonly Gap[]; terms?: RunOptions } = {},
 ): Promise<RunReportInput> {
   const turn = takingTurns(Math.max(LEAST_TABLES_AT_ONCE, runtime.options.threads ?? 0));
   const total = jobs.filter((job) => "request" in job).length;
@@ -83,7 +86,9 @@ export async function compareMany(
   return {
     result: decideRun(
       settled.map(({ table }) => table),
-      runtime.options,
+      terms,
+      undefined,
+      gaps,
     ),
     outcomes: settled.flatMap(({ outcome }) => outcome ?? []),
   };

@@ -6,7 +6,7 @@ import { parseRequest, type Request, type RunOptions, type Settings } from "../.
 import { hasPattern, type Run, sheetPatternOf } from "../../../conf/tables.js";
 import { zonesIn } from "../../../conf/zones.js";
 import type { RunResult } from "../../model/result.js";
-import { decideRun, decideUncompared } from "../../model/verdict.js";
+import { decideUncompared } from "../../model/verdict.js";
 import { targetsOf } from "../../output/report/deliver.js";
 import type { Runtime } from "../../runtime/runtime.js";
 import { namedColumns, unmatched } from "../../source/applicable.js";
@@ -47,11 +47,14 @@ async function refuseUnknownColumns(runtime: Runtime, run: Request, jobs: readon
   });
 }
 
+/** What the runs left out, and the options of a run that has gaps: if possible, of one that fails on them. */
+type Omissions = LeftOut & { terms?: RunOptions };
+
 async function jobsOfRun(
   runtime: Runtime,
   { name, title, settings }: Run,
   request: Request,
-  leftOut: LeftOut,
+  leftOut: Omissions,
 ): Promise<Job[]> {
   if (name !== undefined && !hasPattern(request)) return [{ name, request, tomlTable: ["run", name] }];
   checkCombination({ options: request.options, isPattern: true });
@@ -65,6 +68,7 @@ async function jobsOfRun(
   const jobs = await withViewFindings(runtime, request, paired);
   leftOut.views.push(...views);
   leftOut.gaps.push(...gaps.map((gap) => (name === undefined ? gap : { ...gap, source: `${name}/${gap.source}` })));
+  if (gaps.length > 0 && !leftOut.terms?.failOn.includes("gaps")) leftOut.terms = request.options;
   await refuseUnknownColumns(runtime, request, jobs);
   return jobs.map((job) => ({
     ...("request" in job || job.gate ? job : decideUncompared(job, request.options)),
@@ -77,7 +81,7 @@ async function jobsOfRun(
 export async function jobsOf(
   runtime: Runtime,
   runs: readonly Run[],
-  leftOut: LeftOut = { views: [], gaps: [] },
+  leftOut: Omissions = { views: [], gaps: [] },
 ): Promise<Job[]> {
   const jobs = runs.map((run) =>
     jobsOfRun(runtime, run, parseRequest(run.settings), leftOut).catch((error): Job[] => {
@@ -119,9 +123,9 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
   return findAndReport(work, hooks, async (runtime, keepsAll) => {
     const startedAt = new Date();
     for (const notice of described.flatMap((run) => unusedTargets(run, options))) runtime.log("notice", notice);
-    const { views, gaps }: LeftOut = { views: [], gaps: [] };
-    const jobs = await jobsOf(runtime, runs, { views, gaps });
-    const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...views])];
+    const leftOut: Omissions = { views: [], gaps: [] };
+    const jobs = await jobsOf(runtime, runs, leftOut);
+    const excluded = [...new Set([...described.flatMap((run) => run.options.excludeTables), ...leftOut.views])];
     checkCombination({
       options,
       formats: targetsOf(options, hooks.terminal)
@@ -131,11 +135,9 @@ export function executeRuns(runs: readonly Run[], options: RunOptions, hooks: Ru
     });
     const tables = jobs.filter((job) => "request" in job || job.result === "error").length;
     const comparer = await openComparer(runtime, described, tables, keepsAll);
-    const found = await compareMany(runtime, jobs, (job) => comparer.compare(job));
+    const found = await compareMany(runtime, jobs, (job) => comparer.compare(job), leftOut);
     await comparer.close(found.result.result !== "error");
     const record = await recordOf(runtime, described, startedAt);
-    const terms = described.find((run) => run.options.failOn.includes("gaps"))?.options ?? options;
-    const result = gaps.length > 0 ? decideRun(found.result.tables, terms, undefined, gaps) : found.result;
-    return { ...found, result: { ...result, ...(excluded.length > 0 && { excluded_tables: excluded }), record } };
+    return { ...found, result: { ...found.result, ...(excluded.length > 0 && { excluded_tables: excluded }), record } };
   });
 }

@@ -7,12 +7,12 @@ const { postgresql, mysql } = useDatabases();
 const ROWS = 4000;
 const all = Array.from({ length: ROWS }, (_, n) => n);
 const padded = (n: number) => String(n).padStart(5, "0");
-const isChanged = (n: number) => n % 997 === 5;
 
 interface Shape {
   /** The key's columns in PostgreSQL, and in MySQL. */
   columns: [string, string];
   keyOf(n: number): (string | number)[];
+  changed?(n: number): boolean;
   primary?: string;
   mysqlEnd?: string;
   /** Run in PostgreSQL, where the table is `TABLE_NAME`. */
@@ -20,7 +20,8 @@ interface Shape {
 }
 
 /** The left table lacks the last row and the right one the first, and some rows differ. */
-async function compareShape({ columns, keyOf, primary, mysqlEnd = "", after = "" }: Shape, options: Options = {}) {
+async function compareShape(shape: Shape, options: Options = {}) {
+  const { columns, keyOf, primary, mysqlEnd = "", after = "", changed: isChanged = (n) => n % 997 === 5 } = shape;
   const table = uniqueName("t");
   const key = ["a", "b"].slice(0, keyOf(0).length);
   const fill = (rows: number[], changed = (_) => false) =>
@@ -86,6 +87,14 @@ test.each<[string, Partial<Shape>]>([
 ])("where an index %s, the rows are sorted and not fetched", async (_, shape) => {
   const { result } = await compareShape({ columns: ["a int", "a int"], keyOf: (n) => [n * 9], ...shape });
   expect(result.cost.rows_fetched).toBeLessThan(400);
+});
+
+test("many unequal buckets are fetched as ranges, each row once", async () => {
+  const changed = (n: number) => n % 97 === 5;
+  const shape: Shape = { columns: ["a smallint", "a bigint unsigned"], keyOf: (n) => [n * 8], changed };
+  const { result, byRanges } = await compareShape(shape);
+  expect(result.cost.rows_fetched).toBeLessThan(ROWS / 2);
+  for (const database of [postgresql, mysql]) expect(byRanges(database).at(-1)).not.toContain("hashed");
 });
 
 test("no range is read where another index, or none, would serve it", async () => {
