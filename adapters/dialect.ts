@@ -81,7 +81,8 @@ export interface Syntax extends Quoting {
 export interface LoosePart {
   readonly value: Sql;
   readonly nullable: boolean;
-  readonly isStandIn?: boolean;
+  /** Otherwise it is a length, or a stand-in for a number or a time. */
+  readonly isText: boolean;
 }
 
 /** Keeps equal rows on the server. Without it, every row is fetched. */

@@ -81,7 +81,7 @@ function nestedJson(value: Sql, native: string, { shape, fields }: NonNullable<C
 const hexToInt = (hex: Sql, digits: number) => sql`cast('0x' || left(${hex}, ${digits}) as bigint)`;
 
 /** Joined texts cannot spill to disk, so only short ones are joined. */
-const MOST_JOINED_BYTES = 400;
+const MOST_JOINED_BYTES = 256;
 export const TOO_LONG_TO_JOIN = "A row is too long to be joined with others.";
 
 // DuckDB's own hash() is left alone: it repeats on 13% of a million codes like ORD-0238-LINE-00.

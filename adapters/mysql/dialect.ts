@@ -139,12 +139,15 @@ const looseConcat: Dialect["looseConcat"] = {
     const isPlain = ["integer", "decimal", "date"].includes(kind) && !irregular && !/zerofill|year/.test(native);
     return isPlain ? value : undefined;
   },
-  // A literal's character set gives way to a column's, and a cast's does not. CONCAT_WS takes a third longer.
-  of: (parts) =>
-    sql`concat(${asBytes(text(""))}, ${join(
-      parts.map(({ value, nullable }) => (nullable ? sql`ifnull(${value}, _binary'')` : value)),
-      sql`, _binary',', `,
-    )})`,
+  of(parts) {
+    const values = parts.map(({ value, nullable, isText }) => {
+      // Without the cast, MariaDB and MySQL 5.7 keep room for a byte a character, and cut the row in silence.
+      const bytes = isText ? asBytes(value) : value;
+      return nullable ? sql`ifnull(${bytes}, _binary'')` : bytes;
+    });
+    // Unlike a literal, a cast makes the whole result bytes. CONCAT_WS takes a third longer.
+    return sql`concat(${asBytes(text(""))}, ${join(values, sql`, _binary',', `)})`;
+  },
 };
 
 const timesOf = (path: readonly string[]) =>

@@ -139,9 +139,9 @@ const looseConcat: Dialect["looseConcat"] = {
   },
   of: (parts) =>
     concat(
-      parts.flatMap(({ value, nullable, isStandIn }) => {
+      parts.flatMap(({ value, nullable, isText }) => {
         if (!nullable) return value;
-        return isStandIn ? [value, sql`case when ${value} is null then '' end`] : sql`coalesce(${value}, '')`;
+        return isText ? sql`coalesce(${value}, '')` : [value, sql`case when ${value} is null then '' end`];
       }),
       ",",
     ),

@@ -25,7 +25,7 @@ export interface ParquetField extends Column {
 }
 
 export interface ParquetFile extends LocalFile {
-  /** Files of one schema share this array. */
+  /** Files of one schema that were described together share this array. */
   readonly fields: readonly ParquetField[];
   readonly rows: number;
   readonly chunks: StoredChunks;

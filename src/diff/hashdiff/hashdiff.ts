@@ -197,11 +197,12 @@ class HashDiff implements Strategy {
   };
 
   readonly recover = (slice: Slice, error: unknown): Slice | undefined => {
-    if (!hasCode(error, "VALUE_TOO_LARGE") || this.#onlyFetches || slice.onlyFetch) return undefined;
+    if (!hasCode(error, "VALUE_TOO_LARGE", "OUT_OF_MEMORY") || this.#onlyFetches || slice.onlyFetch) return undefined;
     if (!slice.wasRetried && this.#hasJoinedRows) {
       this.#mayJoinRows = false;
       return { ...slice, wasRetried: true };
     }
+    if (error.code === "OUT_OF_MEMORY") return undefined;
     this.#warnings.add(`Some rows were too large to checksum, so they were fetched. ${error.problem}`);
     return { ...slice, onlyFetch: true };
   };
@@ -217,7 +218,8 @@ class HashDiff implements Strategy {
   }
 
   #method({ rows }: Slice, grid: Grid, trustsOrder = !this.reuse) {
-    const best = methodFor(this.space.plan, grid, rows, trustsOrder);
+    // Rows that are joined as stored cannot spill to disk.
+    const best = methodFor(this.space.plan, grid, rows, trustsOrder && !this.workspace.scratch.hasMemoryLimit);
     return best === "one MD5 per bucket" && !this.#mayJoinRows ? "summed MD5" : best;
   }
 

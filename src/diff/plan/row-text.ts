@@ -38,11 +38,14 @@ export const looseValue = ({ looseConcat }: Dialect, value: Sql, type: ColumnTyp
   !type.spelled && (frame === "bare" || type.kind === "text") ? looseConcat?.standIn?.(value, type) : undefined;
 
 function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): LoosePart[] {
-  if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable }];
-  const own = { value: loose ?? value, nullable, isStandIn: loose !== undefined };
+  if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable, isText: true }];
+  const own = { value: loose ?? value, nullable, isText: !loose || frame !== "bare" };
   if (frame === "bare") return [own];
   const length = dialect.byteLength(own.value);
-  return [{ value: dialect.lengthText(nullable ? sql`coalesce(${length}, -1)` : length), nullable: false }, own];
+  return [
+    { value: dialect.lengthText(nullable ? sql`coalesce(${length}, -1)` : length), nullable: false, isText: false },
+    own,
+  ];
 }
 
 /** With more fields than `perGroup`, each run of that many is hashed, and the hashes are joined in turn. */

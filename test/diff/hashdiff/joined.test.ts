@@ -3,6 +3,7 @@ import { copyTo } from "../../adapters/files/writers.js";
 import { BISECT, compare, marks } from "../../support/compare.js";
 import { useDatabases } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
+import { describeWideCharacters } from "./wide-characters.js";
 
 const { postgresql, mysql } = useDatabases();
 const folder = useFolder();
@@ -30,16 +31,25 @@ describe("MySQL joins a row's text as bytes", () => {
   });
 });
 
+describeWideCharacters(
+  "MySQL",
+  (statement) => mysql.run(statement),
+  (table) => mysql.table(table),
+);
+
 describe("a sorted Parquet file's rows are joined as they are stored", () => {
   const ROWS = 60_000;
-  async function against(table: string, value: string, order: string) {
+  async function against(table: string, value: string, order: string, options = {}) {
     await postgresql.run(`create table ${table} as select id, ${value} as v from generate_series(1, ${ROWS}) id;
       alter table ${table} add primary key (id); analyze ${table}`);
     const copy = `select id::int as id, case when id % 20000 = 7 then 'changed' else ${value} end as v
       from generate_series(1, ${ROWS}) ids(id) order by ${order}`;
     const path = await copyTo(folder.path(`${table}.parquet`), copy, "row_group_size 4096");
     const log: string[] = [];
-    const result = await compare(postgresql.table(table), path, { onLog: (_, message) => log.push(message) });
+    const result = await compare(postgresql.table(table), path, {
+      ...options,
+      onLog: (_, message) => log.push(message),
+    });
     expect([marks(result), result.warnings]).toEqual([["~20007", "~40007", "~7"], []]);
     expect(result.cost.rows_fetched).toBeLessThan(2000);
     const last = log.findLast((line) => /^duckdb.* >= .*hashed/s.test(line));
@@ -54,7 +64,11 @@ describe("a sorted Parquet file's rows are joined as they are stored", () => {
     expect(await against("stirred", "id::text", "id // 4096, hash(id)")).toBe(false);
   });
 
-  test("or are too long", async () => {
+  test("or memory is limited", async () => {
+    expect(await against("limited", "id::text", "id", { memoryLimit: "100MB" })).toBe(false);
+  });
+
+  test("or they are too long", async () => {
     expect(await against("lengthy", "repeat('x', case when id = 30000 then 500 else 1 end)", "id")).toBe(false);
   });
 });
