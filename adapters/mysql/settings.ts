@@ -73,7 +73,8 @@ export function clientConfigs(given: ConnectionSettings, connectTimeoutMs: numbe
   const mode = tlsMode(settings);
   const socketPath = settings.socket ?? settings.socket_path ?? settings.unix_socket;
   const tls: SslOptions = {
-    ca: readSettingFile("ssl-ca", settings.ssl_ca),
+    // Node's own authorities take 25 ms to load, which is wasted where nothing is verified.
+    ca: readSettingFile("ssl-ca", settings.ssl_ca) ?? (mode.startsWith("verify") ? undefined : []),
     cert: readSettingFile("ssl-cert", settings.ssl_cert),
     key: readSettingFile("ssl-key", settings.ssl_key),
     rejectUnauthorized: mode.startsWith("verify"),
