@@ -101,10 +101,12 @@ export interface Checksums {
   lengthText(value: Sql): Sql;
   /** The longest text that the engine can build. Columns that might pass it are hashed on their own first. */
   readonly maxTextBytes?: number;
-  /** A faster way to join with commas, which writes NULL as nothing. It may give the text as its UTF-8 bytes. */
-  readonly looseConcat?: {
-    /** A cheaper stand-in for the value's text, for which `of` writes the same. That of a text also suits `byteLength`. */
-    standIn?(value: Sql, type: ColumnType): Sql | undefined;
+  /** A faster way to join texts with commas, which writes NULL as nothing. `takes` is not asked. */
+  readonly looseConcat?: { takes?(type: ColumnType): boolean; of(parts: readonly Sql[]): Sql };
+  /** The same, from an engine that can do with fewer casts. It may give the text as its UTF-8 bytes. */
+  readonly directConcat?: {
+    /** A cheaper stand-in for the value's text, for which `of` and a spool write the same. That of a text also suits `byteLength`. */
+    standIn(value: Sql, type: ColumnType): Sql | undefined;
     of(parts: readonly LoosePart[]): Sql;
   };
   /** The aggregate that joins texts with a semicolon, in the given order. One hash then serves a whole bucket. */

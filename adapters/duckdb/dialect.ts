@@ -99,13 +99,7 @@ export const duckdb: Dialect = {
     return standard.literal(type.zoned && /\d$/.test(spelling) ? `${spelling}+00` : spelling, type);
   },
   byteLength: (value) => sql`strlen(${value})`,
-  looseConcat: {
-    of: (parts) =>
-      sql`concat(${join(
-        parts.map(({ value }) => value),
-        sql`, ',', `,
-      )})`,
-  },
+  looseConcat: { of: (parts) => sql`concat(${join(parts, sql`, ',', `)})` },
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha256(${value})`,
   hexToInt,

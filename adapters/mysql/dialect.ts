@@ -131,7 +131,7 @@ const hexToInt = (hex: Sql, digits: number) => sql`cast(conv(left(${hex}, ${digi
 const asBytes = (value: Sql) => sql`cast(${value} as binary)`;
 
 /** Joins bytes, since a CONCAT of characters validates every part, for a third of a checksum's time. */
-const looseConcat: Dialect["looseConcat"] = {
+const directConcat: Dialect["directConcat"] = {
   standIn(value, type) {
     const { kind, native, irregular } = type;
     if (kind === "timestamp" || kind === "time") return timeText(value, type, asBytes(value));
@@ -171,7 +171,7 @@ export const mysql: Dialect = {
   // The high bits of UUID_SHORT hold the second in which the server started.
   whereAmI: sql`concat_ws(' ', @@hostname, @@port, @@datadir, uuid_short() >> 24)`,
   integerText: asText,
-  looseConcat,
+  directConcat,
   trimEnd,
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha2(${value}, 256)`,

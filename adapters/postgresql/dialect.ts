@@ -132,7 +132,7 @@ function concat(parts: readonly Sql[], separator: string): Sql {
 }
 
 /** CONCAT_WS prints a value for less than a cast does. It skips NULL, so an empty text then takes that place. */
-const looseConcat: Dialect["looseConcat"] = {
+const directConcat: Dialect["directConcat"] = {
   standIn(value, { kind, scale, zoned }) {
     const printsAsCast = ["integer", "uuid", "date", "time"].includes(kind) || (kind === "timestamp" && !zoned);
     return printsAsCast || (kind === "decimal" && scale !== undefined) ? value : undefined;
@@ -198,7 +198,7 @@ export const postgresql: Dialect = {
   whereAmI: sql`pg_postmaster_start_time() || ' ' || current_database()`,
   integerText: (value) => sql`(${value})::text`,
   concat,
-  looseConcat,
+  directConcat,
   textHex: (value) => sql`encode(${utf8(value)}, 'hex')`,
   sha256Hex: (value) => sql`encode(sha256(${utf8(value)}), 'hex')`,
   hexToInt,

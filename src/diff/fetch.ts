@@ -5,8 +5,7 @@ import { allFinished, type Reader } from "../runtime/link.js";
 import { rowsOf } from "../source/side.js";
 import type { Fetched } from "./judge/evidence.js";
 import type { Plan } from "./plan/plan.js";
-import { frameFor } from "./plan/row-text.js";
-import { columnText } from "./plan/spelling.js";
+import { frameFor, spooledValue } from "./plan/row-text.js";
 import { inRegion, type KeySpace } from "./ranges/conditions.js";
 import { rangedRows } from "./ranges/range-join.js";
 import type { Region } from "./ranges/region.js";
@@ -23,7 +22,7 @@ export const numbered = (values: readonly Sql[]): Sql =>
   join(values.map((value, index) => sql`${value} as dd_${index}`));
 
 function cellsOf(plan: Plan, side: number): Sql {
-  const cells = plan.columns.map((column) => columnText(plan, column, side));
+  const cells = plan.columns.map((column) => spooledValue(plan, column, side));
   return numbered(needsPadding(plan) ? [sql`'1'`, ...cells] : cells);
 }
 

@@ -56,8 +56,9 @@ export function checkSample(fixture: Fixture, probe: Probe, sample: Sample): voi
     const expected = sample.values.map((spelling, index) => (isRight(spelling, index) ? texts[index] : spelling));
     expect(texts, "the text").toEqual([...expected, null]);
 
+    const sent = (frameFor([type]) === "bare" && looseValue(dialect, value, type, "bare")) || text;
     const spool = await probe.read((reader) =>
-      reader.spool(sql`select ${dialect.integerText(id)} as a, ${text} as b from ${from}`),
+      reader.spool(sql`select ${dialect.integerText(id)} as a, ${sent} as b from ${from}`),
     );
     const spooled = (await readSpool(spool)).sort(([a], [b]) => Number(a) - Number(b)).map((row) => row[1]);
     expect({ rows: spool.rows, spooled }, "the spool").toEqual({ rows: texts.length, spooled: texts });

@@ -20,7 +20,7 @@ export type Frame = "bare" | "counted" | "digest";
 
 export interface Field {
   readonly value: Sql;
-  /** What stands in for it in the dialect's `looseConcat`. */
+  /** What stands in for it in the dialect's `directConcat`. */
   readonly loose?: Sql;
   readonly frame: Frame;
   readonly nullable: boolean;
@@ -34,8 +34,8 @@ const isBare = ({ kind, spelled }: ColumnType) => BARE.has(kind) && !spelled;
 
 export const frameFor = (types: readonly ColumnType[]): Frame => (types.every(isBare) ? "bare" : "counted");
 
-export const looseValue = ({ looseConcat }: Dialect, value: Sql, type: ColumnType, frame: Frame): Sql | undefined =>
-  !type.spelled && (frame === "bare" || type.kind === "text") ? looseConcat?.standIn?.(value, type) : undefined;
+export const looseValue = ({ directConcat }: Dialect, value: Sql, type: ColumnType, frame: Frame): Sql | undefined =>
+  !type.spelled && (frame === "bare" || type.kind === "text") ? directConcat?.standIn(value, type) : undefined;
 
 function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): LoosePart[] {
   if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable, isText: true }];
@@ -52,7 +52,8 @@ function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): Loo
 export function rowText(dialect: Dialect, fields: readonly Field[], perGroup = Infinity): Sql {
   if (fields.length <= perGroup) {
     const parts = fields.flatMap((field) => framed(dialect, field));
-    if (dialect.looseConcat) return dialect.looseConcat.of(parts);
+    if (dialect.directConcat) return dialect.directConcat.of(parts);
+    if (dialect.looseConcat) return dialect.looseConcat.of(parts.map(({ value }) => value));
     const texts = parts.map(({ value, nullable }) => (nullable ? sql`coalesce(${value}, '')` : value));
     return texts.length === 1 ? at(texts, 0) : dialect.concat(texts, ",");
   }
@@ -96,18 +97,27 @@ export function fieldsHash(plan: Plan, side: number): Sql | undefined {
   return at(plan.sides, side).dialect.nativeHash?.ofFields?.(fields);
 }
 
+function fieldOf(plan: Plan, column: PlannedColumn, side: number, frame: Frame): Field {
+  const { dialect, table } = at(plan.sides, side);
+  const { nullable, type } = at(column.columns, side);
+  const source = columnName(column, side);
+  const own = textOf(dialect, source, type);
+  const value = spell(dialect, source, column, side, own);
+  const loose = value === own ? looseValue(dialect, source, type, frame) : undefined;
+  // Only a bare value is sure to have a text, whatever the catalog says, and no engine holds a file to its word.
+  return { value, loose, frame, nullable: nullable || !isBare(type) || table.file !== undefined };
+}
+
+/** A column as it is fetched: its text, or a number or time that the spool writes as just that. */
+export function spooledValue(plan: Plan, column: PlannedColumn, side: number): Sql {
+  const frame = frameFor(column.types);
+  const { value, loose = value } = fieldOf(plan, column, side, frame);
+  return frame === "bare" ? loose : value;
+}
+
 /** The text of some of a side's columns, in a query of its table. */
 export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side: number): Sql {
   const { frames, perGroup } = layout(plan, columns);
-  const { dialect, table } = at(plan.sides, side);
-  const fields = columns.map((column, index): Field => {
-    const { nullable, type } = at(column.columns, side);
-    const source = columnName(column, side);
-    const own = textOf(dialect, source, type);
-    const value = spell(dialect, source, column, side, own);
-    const loose = value === own ? looseValue(dialect, source, type, at(frames, index)) : undefined;
-    // Only a bare value is sure to have a text, whatever the catalog says, and no engine holds a file to its word.
-    return { value, loose, frame: at(frames, index), nullable: nullable || !isBare(type) || table.file !== undefined };
-  });
-  return rowText(dialect, fields, perGroup);
+  const fields = columns.map((column, index) => fieldOf(plan, column, side, at(frames, index)));
+  return rowText(at(plan.sides, side).dialect, fields, perGroup);
 }
