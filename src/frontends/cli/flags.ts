@@ -1,5 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import yargs, { type Argv } from "yargs";
+import parser from "yargs-parser";
 import { flagName, type Group, type Option, type Options, splitList } from "../../../conf/option.js";
 import { type Settings, usage } from "../../../conf/request.js";
 import type { Command, Invocation } from "./command.js";
@@ -35,38 +35,35 @@ function sideOptionsIn(args: readonly string[], { sideOptions = {} }: Command): 
   return Object.fromEntries(entries);
 }
 
-const spellingsOf = (name: string, { short, aliases = [] }: Option) => [
+export const spellingsOf = (name: string, { short, aliases = [] }: Option) => [
   flagName(name),
   ...(short ?? []),
   ...aliases.map(flagName),
 ];
 
-export function parserFor(options: Options): Argv {
-  const parser = yargs()
-    .detectLocale(false)
-    .help(false)
-    .version(false)
-    .exitProcess(false)
-    .parserConfiguration({
+function parse(args: readonly string[], options: Options) {
+  const flags = Object.entries(options).map(([name, option]) => {
+    const [flag = "", ...aliases] = spellingsOf(name, option);
+    return { flag, aliases, isSwitch: option.form === "switch" };
+  });
+  const valued = flags.flatMap(({ flag, isSwitch }) => (isSwitch ? [] : flag));
+  const { argv, error } = parser.detailed([...args], {
+    alias: Object.fromEntries(flags.map(({ flag, aliases }) => [flag, aliases])),
+    boolean: flags.flatMap(({ flag, isSwitch }) => (isSwitch ? flag : [])),
+    string: valued,
+    narg: Object.fromEntries(valued.map((flag) => [flag, 1])),
+    configuration: {
       "boolean-negation": false,
       "camel-case-expansion": false,
       "dot-notation": false,
       "nargs-eats-options": true,
       "parse-numbers": false,
       "parse-positional-numbers": false,
-    })
-    .fail((message, error) => {
-      throw usage(
-        `${(message ?? error.message).replace(/^Not enough arguments following: (.*)/, "The flag $1 needs a value")}.`,
-        "See --help.",
-      );
-    });
-  for (const [name, option] of Object.entries(options)) {
-    const [flag = "", ...alias] = spellingsOf(name, option);
-    const shape = option.form === "switch" ? ({ type: "boolean" } as const) : ({ type: "string", nargs: 1 } as const);
-    parser.option(flag, { ...shape, alias, describe: option.help, group: HEADINGS[option.group] });
-  }
-  return parser;
+    },
+  });
+  if (!error) return argv;
+  const problem = error.message.replace(/^Not enough arguments following: (.*)/, "The flag $1 needs a value");
+  throw usage(`${problem}.`, "See --help.");
 }
 
 function flagValue({ form }: Option, given: unknown): unknown {
@@ -77,7 +74,7 @@ function flagValue({ form }: Option, given: unknown): unknown {
 
 export function parseFlags(args: readonly string[], command: Command, { passesUnknown = false } = {}): Invocation {
   const options = { ...command.options, ...sideOptionsIn(args, command) };
-  const { _: words, $0: _program, ...parsed } = parserFor(options).parseSync([...args]);
+  const { _: words, ...parsed } = parse(args, options);
   const known = Object.entries(options).flatMap(([name, option]) => spellingsOf(name, option));
   const unknown = Object.keys(parsed).find((flag) => !known.includes(flag));
   if (unknown !== undefined && !passesUnknown) {

@@ -1,7 +1,7 @@
-import type { Argv } from "yargs";
+import yargs, { type Argv } from "yargs";
 import { flagName, type Options } from "../../../conf/option.js";
 import type { Command, CommandEntry } from "./command.js";
-import { parserFor } from "./flags.js";
+import { HEADINGS, spellingsOf } from "./flags.js";
 
 // The published types lag behind yargs.
 type Parser = Argv & { usageConfiguration(settings: object): Argv };
@@ -17,6 +17,17 @@ export interface HelpPage {
 
 /** So many options still fit two screens. */
 const LONGEST_WHOLE_LIST = 20;
+
+function parserFor(options: Options): Argv {
+  const parser = yargs().detectLocale(false).help(false).version(false).exitProcess(false);
+  parser.parserConfiguration({ "camel-case-expansion": false, "dot-notation": false });
+  for (const [name, option] of Object.entries(options)) {
+    const [flag = "", ...alias] = spellingsOf(name, option);
+    const type = option.form === "switch" ? "boolean" : "string";
+    parser.option(flag, { type, alias, describe: option.help, group: HEADINGS[option.group] });
+  }
+  return parser;
+}
 
 function commonOptions({ options }: Command): Argv {
   const common = Object.entries(options).filter(([, option]) => option.common);
