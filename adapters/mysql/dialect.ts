@@ -64,6 +64,9 @@ function withLostBytes(value: Sql, converted: Sql): Sql {
   return sql`if(${others(value)} > ${others(asText(value))}, ${marked}, ${converted})`;
 }
 
+/** In a grouped MIN or MAX, a bare cast is converted from its column's character set a second time. */
+const convertedOnce = (converted: Sql) => sql`coalesce(${converted})`;
+
 function timeText(value: Sql, { scale }: ColumnType, printed: Sql): Sql {
   if (!scale) return printed;
   // Trimming is slow, and most values have nothing to trim.
@@ -90,11 +93,12 @@ function valueText(value: Sql, type: ColumnType): Sql {
       return asText(hexOf(value));
     case "text": {
       const converted = type.padded ? sql`rtrim(${asText(value)})` : asText(value);
-      return type.irregular ? withLostBytes(value, converted) : converted;
+      return type.inUtf8 ? converted : convertedOnce(type.irregular ? withLostBytes(value, converted) : converted);
     }
     default:
       if (type.bitString) return sql`lpad(bin(${value}), ${type.maxLength ?? 64}, '0')`;
-      return asText(SPATIAL.test(type.native) ? hexOf(value) : value);
+      if (SPATIAL.test(type.native)) return asText(hexOf(value));
+      return type.kind === "other" ? convertedOnce(asText(value)) : asText(value);
   }
 }
 

@@ -13,7 +13,7 @@ import { ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf 
 /** Each range costs a descent of the index, so there may be many only if they are wide. */
 const [FEW_RANGES, MOST_RANGES, WIDE] = [64n, 4096n, 64n];
 /** Fewer ranges of rows cost less in a condition, and more in a scan. */
-const [FEWEST_FETCHED, MOST_FETCHED] = [8, 2 ** 14];
+const [FEWEST_FETCHED, MOST_FETCHED] = [3, 2 ** 14];
 /** Within this, no bound's arithmetic overflows. */
 const FARTHEST = 2n ** 60n;
 

@@ -86,6 +86,15 @@ describe("MySQL", () => {
     expect(await changed(latin1, make(mysql, "varchar(9)", "'é'", "'é'", "'A'", "'b'"))).toBe("1,3,4");
   });
 
+  test.each(["varchar(9) character set latin1", "text character set utf16", "enum('é') character set latin1"])(
+    "a group of %s keeps its value",
+    async (type) => {
+      const sources = [await make(mysql, type, "'é'"), await make(postgresql, "text", "'é'")];
+      const { result } = await diff({ sources, mode: "totals", by: ["v"] });
+      expect(result).toBe("same");
+    },
+  );
+
   test("a difference past the 1,024 bytes at which GROUP_CONCAT and sorting stop", async () => {
     const long = (end: string) => `concat(repeat('x', 3000), '${end}')`;
     expect(await changed(make(mysql, "text", long("a"), long("a")), make(mysql, "text", long("a"), long("b")))).toBe(
