@@ -5,6 +5,7 @@ import { join, keyword, name, type Sql, sql, text } from "../sql.js";
 
 const INTEGER_BITS: Record<string, number> = { tinyint: 8, smallint: 16, mediumint: 24, int: 32, bigint: 64, year: 16 };
 const LONG_LENGTHS: Record<string, number> = { tiny: 2 ** 8, "": 2 ** 16, medium: 2 ** 24, long: 2 ** 32 };
+const INTEGER_CHARACTERS = 20;
 const SPATIAL = /^(geom|point|linestring|polygon|multi)/;
 
 /** From a declaration as the catalog prints it, such as `decimal(12,2) unsigned`. */
@@ -143,14 +144,17 @@ const directConcat: Dialect["directConcat"] = {
     const isPlain = ["integer", "decimal", "date"].includes(kind) && !irregular && !/zerofill|year/.test(native);
     return isPlain ? value : undefined;
   },
+  // On its way through a temporary table, a row is cut in silence to the length that the server reckons for it.
   of(parts) {
     const values = parts.map(({ value, nullable, isText }) => {
-      // Without the cast, MariaDB and MySQL 5.7 keep room for a byte a character, and cut the row in silence.
+      // Without the cast, MariaDB and MySQL 5.7 reckon a byte for each character.
       const bytes = isText ? asBytes(value) : value;
       return nullable ? sql`ifnull(${bytes}, _binary'')` : bytes;
     });
+    // A number may be reckoned by its display width, or without its leading zero. This empty text adds room for that.
+    const room = sql`cast('' as char(${INTEGER_CHARACTERS * parts.filter(({ isText }) => !isText).length}))`;
     // Unlike a literal, a cast makes the whole result bytes. CONCAT_WS takes a third longer.
-    return sql`concat(${asBytes(text(""))}, ${join(values, sql`, _binary',', `)})`;
+    return sql`concat(${asBytes(room)}, ${join(values, sql`, _binary',', `)})`;
   },
 };
 

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll } from "vitest";
 import { doubling } from "../../adapters/dialect.js";
 import { describeConformance, type Fixture, quoted } from "../conformance/index.js";
-import { describeWideCharacters } from "../diff/hashdiff/wide-characters.js";
+import { describeWholeRows } from "../diff/hashdiff/whole-rows.js";
 import { changeUri, onMysql } from "../servers/index.js";
 import { uniqueName, useServer } from "../support/databases.js";
 import { describeDiffs, describeTypes } from "./diffs.js";
@@ -50,7 +50,7 @@ const fixture: Fixture = {
 
 describeConformance(fixture);
 describeDiffs(fixture, "postgresql");
-describeWideCharacters("MariaDB", fixture.run, (table) => ({ database: uri(), table }));
+describeWholeRows("MariaDB", fixture.run, (table) => ({ database: uri(), table }));
 describeTypes(fixture, [
   ["cast('::1' as inet6)", "cast('::2' as inet6)", "'::1'"],
   ["cast('10.0.0.1' as inet4)", "cast('10.0.0.2' as inet4)", "'10.0.0.1'"],

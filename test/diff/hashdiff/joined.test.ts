@@ -3,7 +3,7 @@ import { copyTo } from "../../adapters/files/writers.js";
 import { BISECT, compare, marks } from "../../support/compare.js";
 import { useDatabases } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
-import { describeWideCharacters } from "./wide-characters.js";
+import { describeWholeRows } from "./whole-rows.js";
 
 const { postgresql, mysql } = useDatabases();
 const folder = useFolder();
@@ -31,7 +31,7 @@ describe("MySQL joins a row's text as bytes", () => {
   });
 });
 
-describeWideCharacters(
+describeWholeRows(
   "MySQL",
   (statement) => mysql.run(statement),
   (table) => mysql.table(table),

@@ -103,10 +103,11 @@ export async function mysqlStore(name: "mysql" | "mariadb", admin: string): Prom
     declaresTypes: true,
     async write(table, _, random) {
       const long = `longtext ${random.part("utf16", 0.3) ? "character set utf16" : ""}`;
+      const integer = random.part("display width", 0.3) ? "bigint(1)" : "bigint";
       // The usual collation ignores case, which a primary key must not.
       const keyText = `varchar(100) ${table.index === "primary key" ? `collate ${exact}` : ""}`;
       const typeOf = (column: TableColumn) =>
-        ({ text: column.isKey ? keyText : long, timestamp: "datetime(6)" })[column.kind as string] ??
+        ({ text: column.isKey ? keyText : long, timestamp: "datetime(6)", integer })[column.kind as string] ??
         standardType(column);
       const literal = orBit((value) => client.escape(value));
       for (const statement of statements(table, quote, typeOf, literal)) await client.query(statement);

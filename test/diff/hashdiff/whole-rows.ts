@@ -2,9 +2,29 @@ import { describe, expect, test } from "vitest";
 import { BISECT, compare, marks } from "../../support/compare.js";
 import { uniqueName } from "../../support/databases.js";
 
-/** For MySQL and its kin, which cut a row's text in silence if they reckon its length in characters. */
-export function describeWideCharacters(engine: string, run: (statement: string) => Promise<unknown>, source) {
+/** For MySQL and its kin, which cut a row's text in silence if they reckon it shorter than it is. */
+export function describeWholeRows(engine: string, run: (statement: string) => Promise<unknown>, source) {
   const wide = "漢".repeat(99);
+
+  test.each([
+    ["bigint(1)", "-9223372036854775807", "-9223372036854775806"],
+    ["int(1) unsigned", "4294967295", "4294967294"],
+    ["tinyint(1)", "-128", "-127"],
+    ["decimal(2, 2) unsigned", "0.10", "0.11"],
+    ["decimal(4, 4) not null", "-0.1234", "-0.1235"],
+    ["decimal(65, 0)", `-${"9".repeat(65)}`, `-${"9".repeat(64)}8`],
+    ["time(6)", "'-838:59:58.999999'", "'-838:59:58.999998'"],
+  ])(`${engine} hashes all of a row of many %s`, async (type, value, other) => {
+    const [tables, places] = [[uniqueName("t"), uniqueName("t")], [...Array(16).keys()]];
+    for (const [side, table] of tables.entries()) {
+      const row = (id: number) => places.map((place) => (side === 1 && id === 5 && place === 15 ? other : value));
+      await run(`create table ${table} (id tinyint unsigned primary key, ${places.map((place) => `v${place} ${type}`)});
+        insert into ${table} values ${places.map((id) => `(${100 + id}, ${row(id)})`)}`);
+    }
+    // With a filter, the rows of a bucket are sorted.
+    const options = { ...BISECT, where: "id > 0" };
+    expect(marks(await compare(source(tables[0]), source(tables[1]), options))).toEqual(["~105"]);
+  });
 
   describe(`${engine} hashes all of a row that is full of wide characters`, () => {
     test.each([
