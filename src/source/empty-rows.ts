@@ -5,6 +5,7 @@ import { at } from "../../adapters/errors.js";
 import type { Column } from "../../adapters/kinds.js";
 import { allOf, type Sql, sql } from "../../adapters/sql.js";
 import type { RunOptions } from "../../conf/request.js";
+import { looseName } from "../model/names.js";
 import { allFinished, type Link } from "../runtime/link.js";
 import { matching } from "./columns.js";
 
@@ -15,12 +16,24 @@ interface Opened {
   readonly filters: readonly Sql[];
 }
 
-type ColumnOptions = Pick<RunOptions, "key" | "columns" | "ignoreColumns">;
+type ColumnOptions = Pick<RunOptions, "key" | "columns" | "ignoreColumns"> &
+  Partial<Pick<RunOptions, "map" | "matchNames">>;
 
 const paddingOf = ({ table }: Opened) => table.emptyRows?.rows ?? 0;
 
+/** The columns that a name stands for, which may be another side's name for them. */
+function namedBy(wanted: string, columns: readonly Column[], { map = [], matchNames }: ColumnOptions): Column[] {
+  const own = matching(wanted, columns);
+  if (own.length > 0) return own;
+  const pairs = map.map(({ left, right }) => [{ name: left }, { name: right }]);
+  const mapped = pairs
+    .find((pair) => matching(wanted, pair).length > 0)
+    ?.flatMap(({ name }) => matching(name, columns));
+  return mapped ?? columns.filter(({ name }) => matchNames === "loose" && looseName(name) === looseName(wanted));
+}
+
 function chosenColumns({ columns }: Table, options: ColumnOptions): Column[] {
-  const named = (names: readonly string[]) => new Set(names.flatMap((wanted) => matching(wanted, columns)));
+  const named = (names: readonly string[]) => new Set(names.flatMap((wanted) => namedBy(wanted, columns, options)));
   const [key, wanted, ignored] = [named(options.key), named(options.columns), named(options.ignoreColumns)];
   return columns.filter((one) => key.has(one) || ((wanted.size === 0 || wanted.has(one)) && !ignored.has(one)));
 }

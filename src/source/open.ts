@@ -131,7 +131,9 @@ export async function openSides(
       return (await import("./typed-filter.js")).withTypedFilters(side, filtersOf(at(sources, index)), untyped);
     }),
   );
-  const sides = describeOnly ? typed : (await withEmptyRows(typed, { key, columns, ignoreColumns })).map(counting);
+  const sides = describeOnly
+    ? typed
+    : (await withEmptyRows(typed, { ...options, key, columns, ignoreColumns })).map(counting);
   return withOtherSheets(sides)
     .map((side) => withColumns(side, sides, options))
     .map((side) => withSystemColumns(side, [...key, ...columns, ...ignoreColumns]));

@@ -231,10 +231,8 @@ const OPTIONS: Record<string, Option> = {
   "lowest precision": {
     chance: 0.5,
     apply(run) {
-      const [fine, coarse] = run.data.sides.map(({ fields }) => fields);
-      const places = others(run).filter(
-        (place) => coarse[place].scale === 1 && [fine, coarse].every((fields) => fields[place].form === "typed"),
-      );
+      const coarse = run.data.sides[1].fields;
+      const places = others(run).filter((place) => coarse[place].scale === 1 && coarse[place].form === "typed");
       if (places.length === 0) return;
       run.options.precision = "lowest";
       const isNear = (...values: string[]) => {

@@ -98,3 +98,15 @@ describe("a row of empty cells", () => {
     expect([(await against("''")).result, (await against("null")).result]).toEqual(["same", "different"]);
   });
 });
+
+test.each([{ matchNames: "loose" }, { map: ["id=I_d"] }])(
+  "a row of empty cells is data where the key has the other side's name: %o",
+  async (pairing) => {
+    const rows = [
+      { I_d: null, note: null },
+      { I_d: 1, note: "" },
+    ];
+    const sources = [csv('id,note\n1,""\n,\n'), rows];
+    expect((await diff({ sources, key: ["I_d"], columns: ["note"], ...pairing })).rows.unchanged).toBe(2);
+  },
+);
