@@ -26,20 +26,32 @@ function save(path: string, script: Script): void {
   }
 }
 
+const DIFFERENT = 2;
+
+/** A cache holds what one run has compiled, and these sources need different code. */
+function useOf(args: readonly string[]): string {
+  if (args.some((arg) => arg.includes("://"))) return "servers";
+  return /\.(csv|parquet)$/.exec(args[0] ?? "")?.[1] ?? "files";
+}
+
 /** Loads the commands through V8's code caches, which the first comparison writes beside them. Node 20 has none of its own. */
 export function loadPrograms(args: readonly string[]): typeof Programs {
   const require = createRequire(import.meta.url);
   const loaded = new Map<string, unknown>();
-  // A cache holds what one run has compiled. Files and servers need different code, and help needs little.
-  const use = args.some((arg) => arg.includes("://")) ? "servers" : "files";
+  const use = useOf(args);
 
   function run(file: string): unknown {
     const url = new URL(file, import.meta.url);
     const filename = fileURLToPath(url);
-    const cache = `${filename}.${use}-${process.version}-${process.arch}.cache`;
-    const cachedData = read(cache);
+    const cacheOf = (runs: string) => `${filename}.${use}-${runs}-${process.version}-${process.arch}.cache`;
+    const fullest = read(cacheOf("different"));
+    const cachedData = fullest ?? read(cacheOf("any"));
     const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
-    if (!cachedData && args.length > 2) process.once("exit", () => save(cache, script));
+    process.once("exit", (code) => {
+      // A run that finds differences compiles the most, and one that only prints help too little.
+      if (code === DIFFERENT ? !fullest : !cachedData && args.length > 2)
+        save(cacheOf(code === DIFFERENT ? "different" : "any"), script);
+    });
     return script.runInThisContext()(Object.assign(load, require), url.href);
   }
 
