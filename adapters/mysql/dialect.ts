@@ -94,7 +94,7 @@ function valueText(value: Sql, type: ColumnType): Sql {
       return asText(hexOf(value));
     case "text": {
       const converted = type.padded ? sql`rtrim(${asText(value)})` : asText(value);
-      return type.inUtf8 ? converted : convertedOnce(type.irregular ? withLostBytes(value, converted) : converted);
+      return convertedOnce(type.irregular ? withLostBytes(value, converted) : converted);
     }
     default:
       if (type.bitString) return sql`lpad(bin(${value}), ${type.maxLength ?? 64}, '0')`;

@@ -36,7 +36,8 @@ describe("the cost of a fixed case", () => {
   test("scattered differences fetch a few rows each", async () => {
     const { rows, cost } = await diff({ sources: [tables.original, tables.copy] });
     expect(rows).toMatchObject({ changed: 27, unchanged: ROWS - 27 });
-    expect(cost.rows_fetched).toBeLessThanOrEqual(27 * 8 * 2);
+    // A bucket that a slice's end leaves with up to 64 rows is fetched whole.
+    expect(cost.rows_fetched).toBeLessThanOrEqual((27 * 8 + 64) * 2);
     expect(cost.queries).toBeLessThanOrEqual(38);
   });
 

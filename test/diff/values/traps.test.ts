@@ -95,6 +95,13 @@ describe("MySQL", () => {
     },
   );
 
+  test("so does that of a view which converts it", async () => {
+    const latin1 = await make(mysql, "varchar(9) character set latin1", "'é'");
+    await mysql.run(`create view converted as select id, convert(v using utf8mb4) as v from ${latin1.table}`);
+    const sources = [mysql.table("converted"), await make(postgresql, "text", "'é'")];
+    expect((await diff({ sources, mode: "totals", by: ["v"] })).result).toBe("same");
+  });
+
   test("a difference past the 1,024 bytes at which GROUP_CONCAT and sorting stop", async () => {
     const long = (end: string) => `concat(repeat('x', 3000), '${end}')`;
     expect(await changed(make(mysql, "text", long("a"), long("a")), make(mysql, "text", long("a"), long("b")))).toBe(
