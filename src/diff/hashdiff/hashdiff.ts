@@ -198,6 +198,8 @@ class HashDiff implements Strategy {
 
   readonly recover = (slice: Slice, error: unknown): Slice | undefined => {
     if (!hasCode(error, "VALUE_TOO_LARGE", "OUT_OF_MEMORY") || this.#onlyFetches || slice.onlyFetch) return undefined;
+    // Under a limit no rows are joined in memory, so another checksum would not help.
+    if (error.code === "OUT_OF_MEMORY" && this.workspace.scratch.hasMemoryLimit) return undefined;
     if (!slice.wasRetried && this.#hasJoinedRows) {
       this.#mayJoinRows = false;
       return { ...slice, wasRetried: true };
