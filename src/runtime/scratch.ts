@@ -29,6 +29,11 @@ export class Scratch {
     return this.host.memoryLimit !== undefined;
   }
 
+  /** How many statements or batches may run at once. Two need twice the memory. */
+  get turns(): number {
+    return this.hasMemoryLimit ? 1 : 2;
+  }
+
   /** A new path, which is removed when the run ends. */
   path(suffix: string): string {
     return this.host.scratchPath(suffix);
@@ -52,8 +57,7 @@ export class Scratch {
   }
 
   readonly run: Run = (statement) => {
-    // Two statements at once may need twice the memory.
-    this.#turn ??= pLimit(this.hasMemoryLimit ? 1 : 2);
+    this.#turn ??= pLimit(this.turns);
     return this.#turn(() => this.session((run) => run(statement)));
   };
 

@@ -35,8 +35,8 @@ export class Judge {
     private readonly keep: number,
     private readonly limit = Infinity,
   ) {
-    // A batch has one thread, and two batches need twice the memory.
-    this.#turn = pLimit(scratch.hasMemoryLimit ? 1 : 2);
+    // A batch has one thread.
+    this.#turn = pLimit(scratch.turns);
     this.#tally = emptyTally(shape);
     this.#held = shape.sides.map(() => 0);
   }

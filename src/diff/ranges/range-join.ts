@@ -48,6 +48,8 @@ export function isKeyedBy(plan: Plan, side: number): boolean {
   );
 }
 
+const inRange = (key: Sql) => sql`${key} between dd_ranges.dd_low and dd_ranges.dd_high`;
+
 function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, series: (count: bigint) => Sql) {
   const { origin, end, width } = grid;
   const [cut = { kind: "span" }, ...more] = region;
@@ -64,7 +66,7 @@ function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, s
     from ${series(count)} numbers limit ${count}) dd_ranges`;
   const outside = [...inRegion(space, region, side), anyOf([sql`${key} < (${origin})`, sql`${key} >= (${end})`])];
   return {
-    ranges: [{ from, holds: sql`${key} between dd_ranges.dd_low and dd_ranges.dd_high` }],
+    ranges: [{ from, holds: inRange(key) }],
     others: grid.hasOutside ? [{ id: sql`nullif(0, 0)`, conditions: outside }] : [],
   };
 }
@@ -130,7 +132,7 @@ export function rangedRows({ plan }: KeySpace, region: Region, side: number, val
     sql`0, ${larger(low, cut.low ?? low)}, ${smaller(high, cut.high ?? high) - 1n}`,
   ]);
   const from = sql`${rangeJoin.list(table.from, [key, key], rows)} dd_ranges (dd_n, dd_low, dd_high)`;
-  const holds = sql`${key} between dd_ranges.dd_low and dd_ranges.dd_high`;
+  const holds = inRange(key);
   return rangeJoin.isLateral
     ? sql`select dd_each.* from ${from}, lateral (select ${values} from ${table.from} where ${holds} offset 0) dd_each`
     : sql`select ${values} from ${from} straight_join ${table.from} on ${holds}`;
