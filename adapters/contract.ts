@@ -208,6 +208,8 @@ export interface Session {
   listTables(schema: readonly string[], signal: AbortSignal, isWanted?: (name: string) => boolean): Promise<string[][]>;
   /** A result small enough to hold. */
   rows(query: Sql, signal: AbortSignal): Promise<Row[]>;
+  /** The same in a spool's `text` format, where the driver gives that for less. Only numbers and checksums are read so. */
+  lines?(query: Sql, signal: AbortSignal): Promise<string>;
   /** A result of any size, all of whose columns are text, streamed to a file. */
   spool(query: Sql, path: string, signal: AbortSignal): Promise<Spool>;
   /** The most bytes that a query would be billed for, found without running it. */
@@ -271,6 +273,8 @@ export interface Connection {
   /** For `--structure`. Without it, that is a gap. */
   readonly structure?: ReadStructure;
   session(): Promise<Session>;
+  /** Says that so many sessions will soon be open at once. */
+  logInAhead?(sessions: number): void;
   /** For up to so many sessions. Rejects if a table no longer matches its `signature`. */
   snapshot?(tables: readonly Table[], sessions: number, signal: AbortSignal): Promise<Snapshot>;
   /** For `--sync` and `--max-lag`. */

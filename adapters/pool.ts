@@ -16,9 +16,11 @@ export interface Logins<Client> {
 export class LoginPool<Client extends object> extends Pool<Client> {
   readonly #live: Set<Client>;
   readonly #closed: AbortController;
+  readonly #ahead: Set<Promise<Client>>;
+  readonly #open: () => Promise<Client>;
 
   constructor(private readonly logins: Logins<Client>) {
-    const [live, closed] = [new Set<Client>(), new AbortController()];
+    const [live, closed, ahead] = [new Set<Client>(), new AbortController(), new Set<Promise<Client>>()];
     setMaxListeners(0, closed.signal);
     async function open() {
       const client = await logins.open(closed.signal);
@@ -26,8 +28,13 @@ export class LoginPool<Client extends object> extends Pool<Client> {
       else live.add(client);
       return client;
     }
+    function create() {
+      const [next = cancellable(closed.signal, open)] = ahead;
+      ahead.delete(next);
+      return next;
+    }
     super({
-      create: () => cancellable(closed.signal, open),
+      create,
       validate: (client) => live.has(client),
       destroy: () => {},
       propagateCreateError: true,
@@ -37,7 +44,17 @@ export class LoginPool<Client extends object> extends Pool<Client> {
       createTimeoutMillis: UNLIMITED,
       idleTimeoutMillis: UNLIMITED,
     });
-    [this.#live, this.#closed] = [live, closed];
+    [this.#live, this.#closed, this.#ahead] = [live, closed, ahead];
+    this.#open = () => cancellable(closed.signal, open);
+  }
+
+  /** Starts logins until there are so many, for requests that are yet to come. One that fails is forgotten. */
+  openAhead(most: number): void {
+    while (this.numUsed() + this.numFree() + this.numPendingCreates() + this.#ahead.size < most) {
+      const login = this.#open();
+      this.#ahead.add(login);
+      login.catch(() => this.#ahead.delete(login));
+    }
   }
 
   /** tarn would leave a request to a closed pool waiting. */

@@ -7,6 +7,9 @@ const ESCAPES: Record<string, string> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n"
 const field = (value: string | null) =>
   value === null ? "\\N" : value.replace(/[\\\t\n\r]/g, (character) => ESCAPES[character] ?? character);
 
+/** Rows in the spool's text format. */
+export const spoolText = (rows: readonly Row[]): string => rows.map((row) => `${row.map(field).join("\t")}\n`).join("");
+
 /** Writes chunks that are already in the spool's text format. `rows` is asked once they are all written. */
 export async function spoolChunks(
   chunks: AsyncIterable<string | Uint8Array>,
@@ -24,7 +27,7 @@ export function spoolBatches(batches: AsyncIterable<readonly Row[]> | Iterable<r
   async function* chunks() {
     for await (const batch of batches) {
       rows += batch.length;
-      yield batch.map((row) => `${row.map(field).join("\t")}\n`).join("");
+      yield spoolText(batch);
     }
   }
   return spoolChunks(chunks(), path, () => rows);

@@ -13,7 +13,11 @@ export interface Quoting {
 class Sql {
   declare private readonly brand: never; // look-alike objects do not type-check
   // A tree, since copying the parts into each enclosing piece takes long for a thousand columns.
-  constructor(private readonly pieces: readonly (Leaf | Sql)[]) {}
+  constructor(
+    private readonly pieces: readonly (Leaf | Sql)[],
+    /** A user wrote some of it, so it may read any table. */
+    readonly hasUserSql: boolean = pieces.some((piece) => piece instanceof Sql && piece.hasUserSql),
+  ) {}
 
   private visit(take: (leaf: Leaf) => void): void {
     const waiting: (Leaf | Sql)[] = [this];
@@ -65,7 +69,7 @@ export const name = (...path: string[]): Sql =>
 export const keyword = (code: string): Sql => new Sql([code]);
 
 /** The one door for SQL that a user wrote. The line break keeps a closing comment from swallowing what follows. */
-export const userSql = (code: string): Sql => new Sql([`(${code.replace(/[\s;]+$/, "")}\n)`]);
+export const userSql = (code: string): Sql => new Sql([`(${code.replace(/[\s;]+$/, "")}\n)`], true);
 
 export function join(pieces: readonly Sql[], separator: Sql = sql`, `): Sql {
   const joined: Sql[] = [];

@@ -1,13 +1,13 @@
 import type { EventEmitter } from "node:events";
 import { Socket } from "node:net";
-import knex, { type Knex } from "knex";
 import { cancellable, connectDeadline, withinCancelTimeout, withinConnectTimeout } from "./cancel.js";
 import type { Connection, Context, Relation, Row, Session, Spool, Table } from "./contract.js";
 import { DiffError, type EngineErrorCode, engineError, hasCode, isDiskFull } from "./errors.js";
 import { LoginPool } from "./pool.js";
 import type { Quoting, Sql } from "./sql.js";
 
-// Sessions for the engines whose transactions knex runs. Queries go to the driver itself, so `?` and `:x` stay text.
+// Sessions on pooled logins. Queries go to the driver itself, so `?` and `:x` stay text. knex runs the transactions that
+// write. The driver begins those that read, which saves each a round trip.
 
 export interface Result<Field> {
   readonly rows: Row[];
@@ -34,12 +34,14 @@ export interface Driver<Client, Field> extends Catalog<Field> {
   /** Connects through the given socket. */
   login(socket: Socket): Promise<Client>;
   logout(client: Client): unknown;
-  transaction(mode: "read" | "write"): Knex.TransactionConfig;
-  /** Runs first in each transaction. `prelude` is the engine's own SQL, from whoever opened it. */
-  prepare(client: Client, mode: "read" | "write", prelude: string): Promise<unknown>;
+  /** Begins a transaction that only reads. `prelude` is the engine's own SQL, from whoever opened it. */
+  beginReading(client: Client, prelude: string): Promise<unknown>;
+  /** Runs first in a transaction that writes. */
+  prepareWriting(client: Client): Promise<unknown>;
   /** Takes one statement only, so that a user's SQL cannot end the read-only transaction. */
   query(client: Client, statement: string): Promise<Result<Field>>;
   spool(client: Client, query: string, path: string): Promise<Spool>;
+  readonly lines?: (client: Client, query: string) => Promise<string>;
   /** `login` gives another client, for the time of the call. */
   cancel(client: Client, login: () => Promise<Client>): Promise<unknown>;
   connectErrorCode(error: unknown): EngineErrorCode;
@@ -56,6 +58,7 @@ export interface Server<Field> {
   readonly label: string;
   /** It takes a login and begins on its first statement. */
   begin(prelude?: string): Transaction<Field>;
+  logInAhead(sessions: number): void;
   close(): Promise<void>;
 }
 
@@ -82,8 +85,6 @@ function openServer<Client extends EventEmitter, Field>(
     },
     end: (client) => sockets.get(client)?.destroyed || driver.logout(client),
   });
-  const log = { warn: quiet, error: quiet, deprecate: quiet, debug: quiet };
-  const database = knex({ client: driver.knexClient, connectionPool: pool, log });
 
   /** The error makes the driver fail a query that was left behind. */
   function cut(client: Client) {
@@ -104,29 +105,17 @@ function openServer<Client extends EventEmitter, Field>(
   }
 
   function begin(prelude = ""): Transaction<Field> {
-    let mode: "read" | "write" = "read";
-    let opening: Promise<Knex.Transaction> | undefined;
+    let login: Promise<Client> | undefined;
+    let reading: Promise<unknown> | undefined;
     let client: Client | undefined;
-    let [isBroken, isClosed] = [false, false];
+    let [isBroken, isClosed, hasWritten] = [false, false, false];
 
-    async function start(): Promise<Knex.Transaction> {
-      const transaction = await database.transaction(driver.transaction(mode));
-      transaction.executionPromise.catch(quiet);
-      client = (await transaction.client.acquireConnection()) as Client;
-      // knex hands over a transaction even if BEGIN failed.
-      if (transaction.isCompleted()) await transaction.executionPromise;
-      return transaction;
-    }
-
-    async function send<T>(signal: AbortSignal, work: (client: Client) => Promise<T>): Promise<T> {
+    async function onLogin<T>(signal: AbortSignal, work: (client: Client) => Promise<T>): Promise<T> {
       async function run() {
-        const isFirst = !opening;
-        opening ??= start();
-        await opening;
+        login ??= pool.acquire().promise;
+        client = await login;
         signal.throwIfAborted();
-        if (isFirst) await driver.prepare(client as Client, mode, prelude);
-        signal.throwIfAborted();
-        return work(client as Client);
+        return work(client);
       }
       try {
         return await cancellable(signal, run, () => client && cancel(client));
@@ -138,6 +127,14 @@ function openServer<Client extends EventEmitter, Field>(
       }
     }
 
+    const send = <T>(signal: AbortSignal, work: (client: Client) => Promise<T>) =>
+      onLogin(signal, async (own) => {
+        reading ??= driver.beginReading(own, prelude);
+        await reading;
+        signal.throwIfAborted();
+        return work(own);
+      });
+
     function logged(query: Sql): string {
       const statement = query.render(quoting);
       context.onQuery(label, statement);
@@ -146,44 +143,58 @@ function openServer<Client extends EventEmitter, Field>(
 
     const ask = (signal: AbortSignal) => (query: Sql) => send(signal, (own) => driver.query(own, logged(query)));
 
-    async function close() {
-      if (isClosed || !opening) return;
-      isClosed = true;
-      let isClean = false;
-      if (isBroken && client) cut(client);
-      const ending = opening.then(async (transaction) => {
-        // A login that could write must serve no reader.
-        if (mode === "write") void pool.discard(client as Client);
-        if (!transaction.isCompleted()) await transaction.rollback();
-        await transaction.executionPromise;
-        isClean = true;
+    const write: Session["write"] = async (statements, signal) => {
+      hasWritten = true;
+      const { default: knex } = await import("knex");
+      const log = { warn: quiet, error: quiet, deprecate: quiet, debug: quiet };
+      const database = knex({ client: driver.knexClient, connectionPool: pool, log });
+      const transaction = await onLogin(signal, async (connection) => {
+        const begun = await database.transaction({ connection });
+        begun.executionPromise.catch(quiet);
+        // knex hands over a transaction even if BEGIN failed.
+        if (begun.isCompleted()) await begun.executionPromise;
+        await driver.prepareWriting(connection);
+        return begun;
       });
-      ending.catch(() => client && cut(client));
-      if (client) await withinCancelTimeout(() => ending);
-      if (!isClean && client) cut(client);
+      for await (const statement of statements) await onLogin(signal, (own) => driver.query(own, logged(statement)));
+      await onLogin(signal, async () => {
+        await transaction.commit();
+        await transaction.executionPromise;
+      });
+    };
+
+    async function end(own: Client) {
+      if (reading || hasWritten) await driver.query(own, "rollback");
+      // A login that could write must serve no reader.
+      if (hasWritten) await pool.discard(own);
     }
 
+    async function close() {
+      if (isClosed || !login) return;
+      isClosed = true;
+      if (!client) return void login.then((own) => pool.release(own), quiet);
+      const own = client;
+      let isClean = false;
+      if (!isBroken) await withinCancelTimeout(() => end(own).then(() => (isClean = true)));
+      if (!isClean) cut(own);
+      pool.release(own);
+    }
+
+    const { lines } = driver;
     const session: Session = {
       describe: (relation, signal) => driver.describe(ask(signal), label, relation),
       listTables: (schema, signal, isWanted = () => true) => driver.listTables(ask(signal), schema, label, isWanted),
       rows: async (query, signal) => (await ask(signal)(query)).rows,
       spool: (query, path, signal) => send(signal, (own) => driver.spool(own, logged(query), path)),
-      async write(statements, signal) {
-        mode = "write";
-        for await (const statement of statements) await ask(signal)(statement);
-        await send(signal, async () => {
-          const transaction = await opening;
-          await transaction?.commit();
-          await transaction?.executionPromise;
-        });
-      },
+      lines: lines && ((query, signal) => send(signal, (own) => lines(own, logged(query)))),
+      write,
       close,
     };
     return { session, ask: (query, signal) => send(signal, (own) => driver.query(own, query.render(quoting))) };
   }
 
   const close = () => withinCancelTimeout(() => Promise.allSettled(cancellations)).then(() => pool.close());
-  return { label, begin, close };
+  return { label, begin, logInAhead: (sessions) => pool.openAhead(sessions), close };
 }
 
 /** Connects, and asks the server what its connection depends on. A wrong address or password shows at once. */
@@ -198,7 +209,7 @@ export async function connectPooled<Client extends EventEmitter, Field>(
   const deadline = connectDeadline(driver.label, driver.connectTimeoutMs + 2000);
   try {
     const adapted = await adapt(server, (query) => session.rows(query, deadline)).finally(session.close);
-    return { ...adapted, label: driver.label, close: server.close };
+    return { ...adapted, label: driver.label, logInAhead: server.logInAhead, close: server.close };
   } catch (error) {
     await server.close();
     throw error;

@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { text as readText } from "node:stream/consumers";
 import { promisify } from "node:util";
 import {
   type Connection as Client,
@@ -9,12 +10,13 @@ import {
 } from "mysql2";
 import type { Connect, Connection, Context } from "../contract.js";
 import { at, classifier, codeOf, DiffError, engineError, isTlsError } from "../errors.js";
+import { spoolChunks } from "../spool.js";
 import { sql } from "../sql.js";
 import { connectPooled, type Driver } from "../transactions.js";
 import { describe, listTables } from "./catalog.js";
 import { dialectFor, mysql } from "./dialect.js";
 import { findReplication } from "./replication.js";
-import { type Outcome, readRows, spoolRows } from "./results.js";
+import { type Outcome, readRows, type Sink, streamRows } from "./results.js";
 import { clientConfigs } from "./settings.js";
 import { openSnapshot } from "./snapshot.js";
 
@@ -27,9 +29,10 @@ const SQL_MODE = ["NO_ZERO_IN_DATE", "NO_ZERO_DATE", "TRADITIONAL", "EMPTY_STRIN
   "concat(@@sql_mode, ',ALLOW_INVALID_DATES')",
 );
 
-// An offset, since 'UTC' needs the zone tables. A server-wide sql_select_limit would silently drop rows.
+// An offset, since 'UTC' needs the zone tables. A server-wide sql_select_limit would silently drop rows. Without
+// autocommit, a session's first query begins its transaction.
 const SET_UP = [
-  `set names utf8mb4, time_zone = '+00:00', group_concat_max_len = 4294967295,
+  `set names utf8mb4, autocommit = 0, time_zone = '+00:00', group_concat_max_len = 4294967295,
     sql_select_limit = 18446744073709551615, net_write_timeout = 3600,
     sort_buffer_size = cast(greatest(@@sort_buffer_size, ${SORT_BYTES}) as unsigned), sql_mode = ${SQL_MODE}`,
   "set session transaction isolation level repeatable read, read only",
@@ -72,6 +75,8 @@ function dial(socket: Socket, { socketPath, host, port = 0 }: ConnectionOptions)
 function connectWith(engine: string, config: ConnectionOptions, context: Context): Promise<Connection> {
   const address = config.socketPath ?? `${config.host}:${config.port}`;
   const label = `${engine} at ${address}${config.database ? `/${config.database}` : ""}`;
+  const streamed = async <T>(client: Client, query: string, sink: Sink<T>) =>
+    (await unlessCut(client, label, await streamRows(client, query, sink))).taken;
   const driver: Driver<Client, FieldPacket> = {
     knexClient: "mysql2",
     label,
@@ -86,13 +91,13 @@ function connectWith(engine: string, config: ConnectionOptions, context: Context
       return client;
     },
     logout: (client) => promisify(client.end.bind(client))(),
-    // The login's own settings make it read-only, in repeatable read.
-    transaction: () => ({}),
-    async prepare(client, mode) {
-      if (mode === "write") for (const statement of MAKE_WRITABLE) await readRows(client, statement);
+    beginReading: async () => {},
+    async prepareWriting(client) {
+      for (const statement of MAKE_WRITABLE) await readRows(client, statement);
     },
     query: async (client, query) => unlessCut(client, label, await readRows(client, query)),
-    spool: async (client, query, path) => (await unlessCut(client, label, await spoolRows(client, query, path))).spool,
+    spool: (client, query, path) => streamed(client, query, (chunks, rows) => spoolChunks(chunks, path, rows)),
+    lines: (client, query) => streamed(client, query, readText),
     // Ends the whole session, since KILL QUERY misses a query that is still on its way.
     cancel: async (client, login) => readRows(await login(), `kill ${client.threadId}`),
     connectErrorCode: (error: QueryError) => classify(error.errno, isTlsError(error) ? "TLS_FAILED" : "CONNECT_FAILED"),

@@ -1,8 +1,7 @@
 import type { EventEmitter } from "node:events";
 import { Readable } from "node:stream";
 import driver, { type Connection, type FieldPacket } from "mysql2";
-import type { Row, Spool } from "../contract.js";
-import { spoolChunks } from "../spool.js";
+import type { Row } from "../contract.js";
 
 /** The parts of the driver's packet and query objects that we rely on. */
 interface Packet {
@@ -80,7 +79,8 @@ export async function readRows(connection: Connection, query: string): Promise<O
   return { ...outcome, rows };
 }
 
-const CHUNK_BYTES = 1 << 18;
+/** Most results are small, so chunks start small and grow. */
+const [FIRST_CHUNK_BYTES, CHUNK_BYTES] = [1 << 14, 1 << 18];
 const [TAB, LINE_FEED, BACKSLASH, NULL_MARK] = Buffer.from("\t\n\\N") as unknown as [number, number, number, number];
 
 /** For each byte, the letter that follows a backslash in its place, or 0. */
@@ -111,20 +111,23 @@ function transcribe(packet: Packet, chunk: Buffer, start: number): number {
   return end;
 }
 
-export async function spoolRows(
+/** Takes chunks in the spool's text format. `rows` is asked once they are all taken. */
+export type Sink<T> = (chunks: Readable, rows: () => number) => Promise<T>;
+
+export async function streamRows<T>(
   connection: Connection,
   query: string,
-  path: string,
-): Promise<Outcome & { spool: Spool }> {
+  sink: Sink<T>,
+): Promise<Outcome & { taken: T }> {
   const chunks = new Readable({ highWaterMark: 4 * CHUNK_BYTES, read: () => connection.resume() });
-  let chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+  let chunk = Buffer.allocUnsafe(FIRST_CHUNK_BYTES);
   let used = 0;
   let rows = 0;
   const reading = readPackets(connection, query, (packet) => {
     const most = 3 * (packet.end - packet.offset); // a NULL is one byte here and three there
     if (used + most > chunk.length) {
       const hasRoom = used === 0 || chunks.push(chunk.subarray(0, used));
-      chunk = Buffer.allocUnsafe(Math.max(CHUNK_BYTES, most));
+      chunk = Buffer.allocUnsafe(Math.max(Math.min(2 * chunk.length, CHUNK_BYTES), most));
       used = 0;
       if (!hasRoom) connection.pause();
     }
@@ -140,6 +143,6 @@ export async function spoolRows(
       (error) => chunks.destroy(error),
     )
     .finally(() => connection.resume());
-  const spool = await spoolChunks(chunks, path, () => rows);
-  return { ...(await reading), spool };
+  const taken = await sink(chunks, () => rows);
+  return { ...(await reading), taken };
 }

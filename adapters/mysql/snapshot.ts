@@ -38,9 +38,9 @@ export async function openSnapshot(
   const lock = ({ ask }: Transaction<FieldPacket>) =>
     signature.check((query) => ask(query, signal), server.label, tables);
   try {
-    const before = await logWrites();
     // An ALTER TABLE that queues behind the first session must not hold up the others, which that session waits for.
-    await withOthers(({ ask }) => ask(sql`set lock_wait_timeout = 1`, signal));
+    const impatient = withOthers(({ ask }) => ask(sql`set lock_wait_timeout = 1`, signal));
+    const before = await logWrites().finally(() => impatient);
     await Promise.all([start(first), withOthers(start)]);
     const isQuiet = before > 0 && (await logWrites()) === before;
     await lock(first);

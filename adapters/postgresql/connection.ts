@@ -1,3 +1,4 @@
+import { text as readText } from "node:stream/consumers";
 import { Client, type ClientConfig, type FieldDef } from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import type { Connect, Connection, ConnectionSettings, Context, Row, Spool } from "../contract.js";
@@ -33,13 +34,13 @@ export const query = (client: Client, text: string) => client.query<(string | nu
 /** What sets apart an engine that speaks this protocol. */
 export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef>, "quoting"> {
   readonly engine: string;
-  readonly isolationLevel?: "repeatable read";
+  readonly beginReading: string;
   /** Runs first in each transaction. */
   readonly setUp: string;
   spool(client: Client, query: string, path: string): Promise<Spool>;
   /** A client that has yet to connect. */
   newClient?(config: ClientConfig): Promise<Client>;
-  readonly transaction?: Driver<Client, FieldDef>["transaction"];
+  readonly lines?: Driver<Client, FieldDef>["lines"];
   readonly query?: Driver<Client, FieldDef>["query"];
   adapt(
     server: Server<FieldDef>,
@@ -48,17 +49,20 @@ export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef
   ): Promise<Omit<Connection, "engine" | "label" | "close">>;
 }
 
+const copyOut = (client: Client, text: string) => client.query(copyTo(`copy (${text}) to stdout`));
+
 const POSTGRESQL: Flavour = {
   engine: "postgresql",
-  isolationLevel: "repeatable read",
+  beginReading: "begin isolation level repeatable read read only",
   setUp: SET_UP,
   quoting: postgresql,
   describe,
   listTables,
   spool(client, text, path) {
-    const copy = client.query(copyTo(`copy (${text}) to stdout`));
+    const copy = copyOut(client, text);
     return spoolChunks(copy, path, () => copy.rowCount);
   },
+  lines: (client, text) => readText(copyOut(client, text)),
   async adapt(server, ask, { target, host, port }) {
     const facts = await ask(sql`select current_setting('server_encoding'), current_setting('server_version_num'),
       has_function_privilege('pg_export_snapshot()', 'execute'), case when pg_is_in_recovery() then 'standby read-only'
@@ -81,7 +85,7 @@ const POSTGRESQL: Flavour = {
 };
 
 function connectWith(flavour: Flavour, config: Config, context: Context): Promise<Connection> {
-  const { engine, isolationLevel } = flavour;
+  const { engine } = flavour;
   // Set in each transaction, since a pooler refuses it as an option of the login.
   const schemas = join(config.schemas.map((schema) => name(schema))).render(flavour.quoting);
   const searchPath = schemas && `set local search_path to ${schemas};`;
@@ -97,8 +101,8 @@ function connectWith(flavour: Flavour, config: Config, context: Context): Promis
       return client;
     },
     logout: (client) => client.end(),
-    transaction: flavour.transaction ?? ((mode) => ({ isolationLevel, readOnly: mode === "read" })),
-    prepare: (client, _, prelude) => client.query(searchPath + prelude + flavour.setUp),
+    beginReading: (client, prelude) => client.query(`${flavour.beginReading};${searchPath}${prelude}${flavour.setUp}`),
+    prepareWriting: (client) => client.query(searchPath + flavour.setUp),
     query: flavour.query ?? query,
     cancel: (client) => cancelQuery(config, client as Client & BackendKey),
     connectErrorCode,

@@ -1,20 +1,22 @@
 import type { FieldDef } from "pg";
 import type { Session, Snapshot, Table } from "../contract.js";
 import { at, engineError, hasCode } from "../errors.js";
-import { sql, text } from "../sql.js";
+import { type Sql, sql, text } from "../sql.js";
 import type { Server, Transaction } from "../transactions.js";
 import { signature } from "./catalog.js";
 import { postgresql } from "./dialect.js";
 
 // To a snapshot taken before TRUNCATE or a rewriting ALTER, the table looks empty. LOCK cannot name what a query, a
 // function or a materialized view reads, so this lists what the transaction has locked, indexes aside, and holds the
-// snapshot's catalog against the current one. It gives: whether any is newer, whether any is foreign, and a LOCK list.
+// snapshot's catalog against the current one. It gives: whether any is newer, whether any is foreign, a LOCK list, and
+// whether all are plain tables, which lead a query to no other.
 const LOCKED = sql`
   select bool_or(c.oid is null or c.relfilenode <> coalesce(pg_relation_filenode(c.oid), 0) or c.oid::regclass::text
       not in (quote_ident(c.relname), c.relnamespace::regnamespace || '.' || quote_ident(c.relname))),
     bool_or(c.relkind = 'f'),
     string_agg(c.oid::regclass::text, ', ') filter (where c.relkind in ('r', 'p')
-      and has_table_privilege(c.oid, 'select') and has_schema_privilege(c.relnamespace, 'usage'))
+      and has_table_privilege(c.oid, 'select') and has_schema_privilege(c.relnamespace, 'usage')),
+    bool_and(c.relkind = 'r' and not c.relhassubclass and not c.relrowsecurity)
   from pg_catalog.pg_locks l left join pg_catalog.pg_class c on c.oid = l.relation
   where l.pid = pg_backend_pid() and l.relation >= 16384 and pg_index_has_property(l.relation, 'index_scan') is null`;
 
@@ -22,25 +24,35 @@ const LOCKED = sql`
 const replaced = ({ label }: Server<FieldDef>) =>
   engineError("CONNECTION_LOST", label, "a table was emptied, rewritten or replaced while it was read.");
 
-/** Gives no result that comes from a table newer than its snapshot. With a savepoint, it outlives a failed query. */
+interface Held {
+  /** It then outlives a failed query. */
+  readonly hasSavepoint?: boolean;
+  /** Every table that our own SQL can read has been locked and checked. */
+  readonly isChecked?: boolean;
+}
+
+/** Gives no result that comes from a table newer than its snapshot. */
 export function checkedSession(
   server: Server<FieldDef>,
   { session, ask }: Transaction<FieldDef>,
-  hasSavepoint = false,
+  { hasSavepoint, isChecked }: Held = {},
 ): Session {
-  async function checked<T>(reading: Promise<T>, signal: AbortSignal): Promise<T> {
+  async function checked<T>(query: Sql, reading: Promise<T>, signal: AbortSignal): Promise<T> {
     const result = await reading.catch(async (error) => {
       if (hasSavepoint && hasCode(error, "STATEMENT_TIMEOUT", "VALUE_TOO_LARGE"))
         await ask(sql`rollback to savepoint datadiff`, signal);
       throw error;
     });
+    if (isChecked && !query.hasUserSql) return result;
     if (at((await ask(LOCKED, signal)).rows, 0)[0] === "t") throw replaced(server);
     return result;
   }
+  const { lines } = session;
   return {
     ...session,
-    rows: (query, signal) => checked(session.rows(query, signal), signal),
-    spool: (query, path, signal) => checked(session.spool(query, path, signal), signal),
+    rows: (query, signal) => checked(query, session.rows(query, signal), signal),
+    lines: lines && ((query, signal) => checked(query, lines(query, signal), signal)),
+    spool: (query, path, signal) => checked(query, session.spool(query, path, signal), signal),
   };
 }
 
@@ -53,13 +65,18 @@ export async function openSnapshot(
 ): Promise<Snapshot> {
   async function enter(prelude: string, isExporter: boolean, own: AbortSignal) {
     const transaction = server.begin(prelude);
-    const ask = (query: typeof LOCKED) => transaction.ask(query, own);
+    const ask = (query: Sql) => transaction.ask(query, own);
     try {
       await signature.check(ask, server.label, tables);
-      const [isNewer, isForeign, lockable] = at((await ask(LOCKED)).rows, 0);
-      const id = isExporter ? (await ask(sql`select pg_export_snapshot()`)).rows[0]?.[0] : undefined;
+      const exported = isExporter ? sql`pg_export_snapshot()` : sql`null`;
+      const [id, isNewer, isForeign, lockable, arePlain] = at(
+        (await ask(sql`select ${exported}, * from (${LOCKED}) locked`)).rows,
+        0,
+      );
       await ask(sql`savepoint datadiff`);
-      return { session: checkedSession(server, transaction, true), isNewer: isNewer === "t", isForeign, lockable, id };
+      const isChecked = isNewer === "f" && arePlain === "t" && tables.every((table) => table.signature);
+      const session = checkedSession(server, transaction, { hasSavepoint: true, isChecked });
+      return { session, isNewer: isNewer === "t", isForeign, lockable, id };
     } catch (error) {
       await transaction.session.close();
       throw error;

@@ -24,7 +24,7 @@ const REDSHIFT: Flavour = {
   describe,
   listTables,
   // Reading an external or shared table writes to the catalog, which a read-only transaction refuses. It is rolled back.
-  transaction: () => ({}),
+  beginReading: "begin",
   query: (client, text) => keepingCase(client, text, () => query(client, text)),
   // COPY cannot send to a client here.
   spool(client, text, path) {

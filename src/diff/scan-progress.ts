@@ -37,6 +37,7 @@ class Work {
     return {
       ...reader,
       rows: (query) => run(PARTS.rows, () => reader.rows(query)),
+      lines: (query) => run(PARTS.rows, () => reader.lines(query)),
       spool: (query) => run(PARTS.spool, () => reader.spool(query)),
     };
   }

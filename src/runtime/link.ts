@@ -4,6 +4,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import { cancellable } from "../../adapters/cancel.js";
 import type { Connection, Row, Session, Spool, Table } from "../../adapters/contract.js";
 import { at, DiffError, hasCode } from "../../adapters/errors.js";
+import { spoolText } from "../../adapters/spool.js";
 import type { Quoting, Sql } from "../../adapters/sql.js";
 import type { Monitor } from "./workspace.js";
 
@@ -51,6 +52,8 @@ export class Link {
 export interface Reader {
   call<T>(work: (session: Session, signal: AbortSignal) => Promise<T>): Promise<T>;
   rows(query: Sql): Promise<Row[]>;
+  /** Rows of numbers and checksums, in a spool's text format. Very many cost far less so. */
+  lines(query: Sql): Promise<string>;
   spool(query: Sql): Promise<Spool>;
 }
 
@@ -114,6 +117,14 @@ function openReader(link: Link, source: SessionSource, attempt: AbortSignal): Op
       if (!connection.inProcess)
         for (const row of rows) for (const cell of row) host.cost.bytes += (cell?.length ?? 0) + 1;
       return rows;
+    },
+    async lines(query) {
+      await host.approve(query, connection.dialect);
+      const lines = await call(
+        async (session, signal) => session.lines?.(query, signal) ?? spoolText(await session.rows(query, signal)),
+      );
+      if (!connection.inProcess) host.cost.bytes += lines.length;
+      return lines;
     },
     async spool(query) {
       await host.approve(query, connection.dialect);

@@ -1,23 +1,26 @@
-import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
 import { columnsText, fieldsHash, hashOf } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
-import type { Aggregation, Question } from "../ranges/buckets.js";
+import { type Aggregation, bucketId, type Question } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import { isSeekableOn } from "../ranges/key-axis.js";
 import { sortsAlike } from "../ranges/own-order.js";
 import type { Grid, Region } from "../ranges/region.js";
 import type { Bucket } from "./bisect.js";
+import { withoutCommonLines } from "./common-lines.js";
 import { MOST_SLICE_ROWS } from "./tuning.js";
 
 /** One hash per bucket needs the bucket's whole text in the server's memory. */
 const MOST_JOINED_ROWS = 4096n;
 /** An engine that joins rows as they are stored holds the text of a whole slice. */
 const MOST_STORED_ROWS = 2 ** 18;
-/** Anything else, such as the Xs of a masked value, says nothing of the rows. */
-const CHECKSUM = /^-?[\da-f.]+$/;
+/** A bucket's number, its rows and their checksum. Anything else, such as the Xs of a masked value, says nothing of the rows. */
+const WITH_CHECKSUM = /^[^\t]+\t(\d+)\t-?[\da-f.]+$/;
+const COUNTS_KEYS = /^([^\t\n]*\t){3}/;
+/** A count of distinct keys that is the count of rows, at the end of a line. */
+const ALL_KEYS_DISTINCT = /^([^\t\n]+\t(\d+)\t[^\t\n]+)\t\2$/gm;
 
 export type Method = "summed MD5" | "one MD5 per bucket" | "native hash";
 
@@ -118,38 +121,24 @@ export function checksumQuestion({ method, ...where }: Level, side: number, trus
   };
 }
 
-const isSettled = (found: readonly (Row | undefined)[]): boolean => {
-  const [id, rows, checksum] = found[0] ?? [];
-  const matches = (row?: Row) =>
-    row && row[0] === id && row[1] === rows && row[2] === checksum && (row[3] ?? rows) === rows;
-  return found.every(matches) && CHECKSUM.test(checksum ?? "");
-};
-
 /** Lines up the answers of all sides. The settled buckets come as one, since they can be very many. */
-export function compareChecksums(answers: readonly (readonly Row[])[]): Bucket[] {
+export function compareChecksums(answers: readonly string[]): Bucket[] {
   let settled = 0;
-  const unmatched = new Map<string | null, (Row | undefined)[]>();
-  // Engines often list their buckets in one order, and then few need looking up.
-  for (let place = 0; answers.some((answer) => place < answer.length); place++) {
-    const found = answers.map((answer) => answer[place]);
-    if (isSettled(found)) {
-      settled += Number(found[0]?.[1]);
-      continue;
-    }
-    for (const [side, row] of found.entries()) {
-      if (row)
-        unmatched.set(row[0] ?? null, (unmatched.get(row[0] ?? null) ?? answers.map(() => undefined)).with(side, row));
+  const unsettled = withoutCommonLines(
+    answers.map((answer) => (COUNTS_KEYS.test(answer) ? answer.replace(ALL_KEYS_DISTINCT, "$1") : answer)),
+    (line) => {
+      const rows = WITH_CHECKSUM.exec(line)?.[1];
+      settled += Number(rows ?? 0);
+      return rows !== undefined;
+    },
+  );
+  const rowsOf = new Map<string, number[]>();
+  for (const [side, lines] of unsettled.entries()) {
+    for (const line of lines) {
+      const [id = "", rows] = line.split("\t", 2);
+      rowsOf.set(id, (rowsOf.get(id) ?? answers.map(() => 0)).with(side, Number(rows)));
     }
   }
-  const buckets: Bucket[] = [];
-  for (const [id, found] of unmatched) {
-    if (isSettled(found)) settled += Number(found[0]?.[1]);
-    else
-      buckets.push({
-        id: id === null ? null : BigInt(id),
-        rows: found.map((row) => Number(row?.[1] ?? 0)),
-        isSettled: false,
-      });
-  }
+  const buckets = [...rowsOf].map(([id, rows]): Bucket => ({ id: bucketId(id), rows, isSettled: false }));
   return settled > 0 ? [...buckets, { id: null, rows: answers.map(() => settled), isSettled: true }] : buckets;
 }

@@ -1,4 +1,3 @@
-import type { Row } from "../../../adapters/contract.js";
 import { at, hasCode } from "../../../adapters/errors.js";
 import { number } from "../../model/words.js";
 import { allFinished, type Reader } from "../../runtime/link.js";
@@ -231,7 +230,7 @@ class HashDiff implements Strategy {
     return method;
   }
 
-  #compare(answers: readonly (readonly Row[])[]): Bucket[] {
+  #compare(answers: readonly string[]): Bucket[] {
     const buckets = compareChecksums(answers);
     // The judge's database opens while the rows travel.
     if (buckets.some(({ isSettled }) => !isSettled)) this.workspace.scratch.open().catch(() => {});
@@ -283,13 +282,16 @@ class HashDiff implements Strategy {
       const answers = await allFinished(
         questions.map(async (question, side) => {
           const ranged = await askRanges(at(readers, side), question);
-          return { ranged, rows: ranged ?? (await at(readers, side).rows(groupedQuery(question))) };
+          return {
+            isRanged: ranged !== undefined,
+            lines: ranged ?? (await at(readers, side).lines(groupedQuery(question))),
+          };
         }),
       );
-      if (grid.bounds && answers.every(({ ranged }) => ranged)) rising.add(grid);
-      const buckets = this.#compare(answers.map(({ rows }) => rows));
+      if (grid.bounds && answers.every(({ isRanged }) => isRanged)) rising.add(grid);
+      const buckets = this.#compare(answers.map(({ lines }) => lines));
       const mayBeOrder = questions.some(
-        ({ inKeyOrder }, side) => (inKeyOrder && at(answers, side).ranged) || joinsAsStored(level, side),
+        ({ inKeyOrder }, side) => (inKeyOrder && at(answers, side).isRanged) || joinsAsStored(level, side),
       );
       if (!isMostlyUnequal(buckets) || !mayBeOrder) return buckets;
       this.#trustsOrder = false;
@@ -299,6 +301,14 @@ class HashDiff implements Strategy {
   }
 }
 
+/** Over a slow link, logging in takes as long as the survey. */
+function logInForSlices(plan: Plan): void {
+  const tables = plan.sides.map(({ table }) => table);
+  if (tables.some(({ seekable }) => seekable.length === 0)) return;
+  const slices = Math.floor(Math.max(...tables.map(({ estimatedRows = 0 }) => estimatedRows)) / SLICE_ROWS);
+  for (const { link } of plan.sides) link.connection.logInAhead?.(Math.min(workersOf(plan), slices));
+}
+
 export async function hashdiff(
   workspace: Workspace,
   plan: Plan,
@@ -306,6 +316,7 @@ export async function hashdiff(
   reuse?: Reuse,
 ): Promise<Strategy> {
   const space = { plan, axis: keyAxisOf(plan) };
+  if (!options.dryRun) logInForSlices(plan);
   const [survey, unhashed] = await Promise.all([
     surveyTables(space, SLICE_ROWS, options.dryRun),
     sidesWithoutChecksum(plan),

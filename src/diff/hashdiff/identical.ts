@@ -4,6 +4,7 @@ import { canonicalSteps } from "../../model/values/codec.js";
 import { discard, type Evidence, type Fetched } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { sortsAlike } from "../ranges/own-order.js";
+import { withoutCommonLines } from "./common-lines.js";
 
 // Filters like a checksum, for rows that were fetched: they drop what all sides sent as the same text.
 
@@ -16,10 +17,8 @@ const isSmallText = (fetched: readonly Fetched[], most: number) =>
   fetched.reduce((sum, { spool }) => sum + spool.bytes, 0) <= most;
 
 /** Latin-1 keeps every byte apart. */
-async function linesOf(fetched: readonly Fetched[]): Promise<string[]> {
-  const texts = await Promise.all(fetched.map(({ spool }) => readFile(spool.path, "latin1")));
-  return texts.join("").split("\n").slice(0, -1);
-}
+const textOf = async (fetched: readonly Fetched[]): Promise<string> =>
+  (await Promise.all(fetched.map(({ spool }) => readFile(spool.path, "latin1")))).join("");
 
 /** Drops the rows of a small slice that was fetched whole, if no side differs in any. */
 export async function withoutIdentical(plan: Plan, evidence: Evidence): Promise<Evidence> {
@@ -29,7 +28,7 @@ export async function withoutIdentical(plan: Plan, evidence: Evidence): Promise<
   const { bytes, rows } = at(fetched, 0).spool;
   const isAlike = fetched.every((one) => one.spool.bytes === bytes && isSmallText([one], MOST_SORTED_BYTES));
   if (keysMayRepeat || !isAlike) return evidence;
-  const texts = await Promise.all(fetched.map(async (one) => (await linesOf([one])).sort().join("\n")));
+  const texts = await Promise.all(fetched.map(async (one) => (await textOf([one])).split("\n").sort().join("\n")));
   if (new Set(texts).size > 1) return evidence;
   await discard(fetched);
   return { held, unchanged: rows, fetched: [] };
@@ -51,23 +50,14 @@ export async function withoutBystanders(plan: Plan, evidence: Evidence): Promise
   );
   if (!hasUniqueKeys(plan) || !sides.every((own) => own.length > 0 && isSmallText(own, MOST_MATCHED_BYTES)))
     return evidence;
-  const all = await Promise.all(sides.map(linesOf));
-  // Most lines come in the same place on every side, and need no looking up.
-  const isAligned = at(all, 0).map((line, place) => all.every((own) => own[place] === line));
-  const lines = all.map((own) => own.filter((_, place) => !isAligned[place]));
-  const common = new Set(
-    lines.reduce((shared, own) => {
-      const known = new Set(own);
-      return shared.filter((line) => known.has(line));
-    }),
-  );
+  let equal = 0;
+  const lines = withoutCommonLines(await Promise.all(sides.map(textOf)), () => ++equal > 0);
   const rewritten = sides.map(async (own, side): Promise<Fetched> => {
-    const kept = at(lines, side).filter((line) => !common.has(line));
+    const kept = at(lines, side);
     const [first, text] = [at(own, 0), kept.map((line) => `${line}\n`).join("")];
     await Promise.all([writeFile(first.spool.path, text, "latin1"), discard(own.slice(1))]);
     return { ...first, spool: { ...first.spool, rows: kept.length, bytes: text.length } };
   });
   const fetched = await Promise.all(rewritten);
-  const equal = at(all, 0).length - at(lines, 0).length + common.size;
   return { ...evidence, unchanged: evidence.unchanged + equal, fetched, dropped: equal * sides.length };
 }

@@ -1,4 +1,3 @@
-import type { Row } from "../../../adapters/contract.js";
 import type { Reader } from "../../runtime/link.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import type { Grid } from "../ranges/region.js";
@@ -16,7 +15,7 @@ export interface SliceWork {
   readonly tuning: Tuning;
   methodFor(grid: Grid): Method;
   /** Takes each side's answer to `checksumQuestion`. */
-  compare(answers: readonly (readonly Row[])[]): Bucket[];
+  compare(answers: readonly string[]): Bucket[];
 }
 
 /** What hashdiff asks of the checksums that earlier runs stored. */

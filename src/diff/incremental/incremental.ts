@@ -6,12 +6,12 @@ import { type Bisection, bisect, firstGrid } from "../hashdiff/bisect.js";
 import { checksumQuestion } from "../hashdiff/checksum.js";
 import type { Reuse, SliceWork } from "../hashdiff/reuse.js";
 import type { Plan } from "../plan/plan.js";
-import { askBuckets } from "../ranges/buckets.js";
+import { askBuckets, bucketField } from "../ranges/buckets.js";
 import type { Slice } from "../ranges/slices.js";
 import { digest } from "../resume/files.js";
 import type { Reuses } from "../strategy.js";
 import { Cuts } from "./layout.js";
-import { type Answer, MarkedSide, type Reused } from "./marked-side.js";
+import { type Answer, afresh, MarkedSide, NONE_REUSED, type Reused } from "./marked-side.js";
 import { prepareFolder, Store } from "./store.js";
 
 /** Once for all the tables of a run. */
@@ -48,11 +48,14 @@ function choiceOf(plan: Plan, index: number): unknown {
   ];
 }
 
+const together = (parts: readonly Reused[]) =>
+  parts.reduce((a, b) => ({ rows: a.rows + b.rows, oldest: Math.min(a.oldest, b.oldest) }), NONE_REUSED);
+
 /** Takes the first level's checksums from earlier runs, where a side proves that they still hold. */
 class StoredChecksums implements Reuse {
   readonly #cuts: Cuts;
   /** By slice, since one may be worked on twice. */
-  readonly #reused = new Map<string, { rows: number; oldest: number }>();
+  readonly #reused = new Map<string, Reused>();
 
   constructor(
     private readonly plan: Plan,
@@ -81,15 +84,12 @@ class StoredChecksums implements Reuse {
         readers.map(async (reader, side): Promise<Answer> => {
           const marked = this.marked[side];
           if (marked) return marked.checksums(level, reader);
-          return {
-            buckets: await askBuckets(reader, checksumQuestion(level, side)),
-            reused: [],
-          };
+          return afresh(await askBuckets(reader, checksumQuestion(level, side)));
         }),
       );
       const buckets = compare(answers.map((answer) => answer.buckets));
-      const unequal = new Set(buckets.flatMap(({ id, isSettled }) => (isSettled ? [] : String(id))));
-      settled = answers.flatMap(({ reused }) => reused.filter(({ id }) => !unequal.has(String(id))));
+      const unequal = new Set(buckets.flatMap(({ id, isSettled }) => (isSettled ? [] : bucketField(id))));
+      settled = answers.map(({ reused }) => reused(unequal));
       return buckets;
     };
     const checksums: typeof queries.checksums = (region, grid) =>
@@ -102,10 +102,7 @@ class StoredChecksums implements Reuse {
 
   #count({ region }: Slice, reused: readonly Reused[]): void {
     if (region.length === 0) this.#reused.clear();
-    this.#reused.set(digest(region), {
-      rows: reused.reduce((sum, { rows }) => sum + rows, 0),
-      oldest: reused.reduce((oldest, { entry }) => Math.min(oldest, entry[2]), Infinity),
-    });
+    this.#reused.set(digest(region), together(reused));
   }
 
   async finish(isWhole: boolean): Promise<void> {
@@ -125,9 +122,7 @@ class StoredChecksums implements Reuse {
   }
 
   reused(): Reuses {
-    const slices = [...this.#reused.values()];
-    const rows = slices.reduce((sum, slice) => sum + slice.rows, 0);
-    const oldest = slices.reduce((least, slice) => Math.min(least, slice.oldest), Infinity);
+    const { rows, oldest } = together([...this.#reused.values()]);
     return { rows, ...(rows > 0 && { oldestSeconds: Math.max(0, Date.now() - oldest) / 1000 }) };
   }
 }

@@ -1,30 +1,46 @@
-import type { ChangeMarker, Row } from "../../../adapters/contract.js";
+import type { ChangeMarker } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
 import { checksumFormula, checksumQuestion, type Level } from "../hashdiff/checksum.js";
-import { askBuckets, type Question } from "../ranges/buckets.js";
+import { askBuckets, bucketId, type Question } from "../ranges/buckets.js";
 import type { Region } from "../ranges/region.js";
 import type { Entry, Section, Store } from "./store.js";
 
-/** A bucket whose checksum is stored. */
-export interface Reused {
-  readonly id: string | null;
-  readonly rows: number;
-  readonly versions: string;
-  readonly entry: Entry;
-}
+const NULL = "\\N";
+/** A bucket's number, rows and marks, and then any checksum and count of distinct keys. */
+const MARKED = /^([^\t\n]*)\t([^\t\n]*)\t([^\t\n]*)(?:\t([^\t\n]*))?(?:\t(.*))?\n/gm;
 
 export interface Answer {
   /** As `checksumQuestion` asks for them. */
-  readonly buckets: Row[];
-  readonly reused: readonly Reused[];
+  readonly buckets: string;
+  /** Of the buckets whose checksums were stored, but for these. */
+  reused(except: ReadonlySet<string>): Reused;
 }
 
-/** What a bucket's entry is kept under. Where the bucket lies and what filtered its rows make no difference to it. */
-const versionsIn = (row: Row) => `${row[1]} ${row.at(-1)}`;
-const inOrder = (rows: Row[]) => rows.sort((a, b) => Number(a[0]) - Number(b[0]));
-const unmarked = (row: Row) => row.slice(0, -1);
+export interface Reused {
+  readonly rows: number;
+  /** When the first of them was hashed. */
+  readonly oldest: number;
+}
+
+export const NONE_REUSED: Reused = { rows: 0, oldest: Infinity };
+export const afresh = (buckets: string): Answer => ({ buckets, reused: () => NONE_REUSED });
+
+/** A bucket with the sum of its marks. */
+interface Marked {
+  readonly id: string;
+  /** What its entry is kept under: its count and that sum. Where it lies and what filtered its rows make no difference. */
+  readonly versions: string;
+  entry?: Entry;
+}
+
+const rowsOf = ({ versions }: Marked) => Number.parseInt(versions, 10);
+
+function lineOf(bucket: Marked): string {
+  const [checksum = NULL, distinctKeys] = bucket.entry ?? [];
+  return `${bucket.id}\t${rowsOf(bucket)}\t${checksum}${distinctKeys ? `\t${distinctKeys}` : ""}\n`;
+}
 
 /** A side whose engine tells which buckets hold the very rows that they held before. */
 export class MarkedSide {
@@ -42,38 +58,40 @@ export class MarkedSide {
     const { space, region, grid, method } = level;
     // Asked of each session, since the next may reach another server.
     const [generation] = at(await reader.rows(this.marker.generation), 0);
-    if (!generation) return { buckets: await askBuckets(reader, checksumQuestion(level, this.side)), reused: [] };
+    if (!generation) return afresh(await askBuckets(reader, checksumQuestion(level, this.side)));
     const section = this.store.section(`${generation} ${checksumFormula(space.plan, this.side, method)}`);
-    const whole = async () => ({
-      buckets: (await this.#hash(level, region, reader, section)).map(unmarked),
-      reused: [],
-    });
+    const whole = async () => afresh((await this.#hash(level, region, reader, section)).map(lineOf).join(""));
     if (section.earlier.size === 0 || this.hasDecayed) return whole();
 
-    const marked = inOrder(await askBuckets(reader, this.#withMarks(this.#counts(level))));
-    const stale: (string | null)[] = [];
-    const reused: Reused[] = [];
-    for (const row of marked) {
-      const [id = null, versions] = [row[0], versionsIn(row)];
-      const entry = section.earlier.get(versions);
-      if (entry && !section.due.has(versions)) reused.push({ id, rows: Number(row[1]), versions, entry });
-      else stale.push(id);
+    const marked = await this.#ask(this.#counts(level), reader);
+    const stale = new Map<string, Marked>();
+    for (const bucket of marked) {
+      if (!section.due.has(bucket.versions)) bucket.entry = section.earlier.get(bucket.versions);
+      if (!bucket.entry) stale.set(bucket.id, bucket);
     }
-    if (reused.length === 0) return marked.length > 0 ? whole() : { buckets: [], reused };
+    if (stale.size === marked.length) return marked.length > 0 ? whole() : afresh("");
 
-    const ids = stale.map((id) => (id === null ? null : BigInt(id)));
-    const cut = { kind: "buckets", grid, ids } as const;
-    const hashed = ids.length > 0 ? await this.#hash(level, [...region, cut], reader, section) : [];
+    const cut = { kind: "buckets", grid, ids: [...stale.keys()].map(bucketId) } as const;
+    const hashed = stale.size > 0 ? await this.#hash(level, [...region, cut], reader, section) : [];
     // An index may miss rows of sampled buckets, and a filter may choose others each time.
-    const expected = new Map(marked.map((row) => [row[0], versionsIn(row)]));
-    const isAsMarked = hashed.length === ids.length && hashed.every((row) => expected.get(row[0]) === versionsIn(row));
+    const isAsMarked =
+      hashed.length === stale.size && hashed.every(({ id, versions }) => stale.get(id)?.versions === versions);
     if (!isAsMarked || this.hasDecayed) return whole();
-    const buckets = hashed.map(unmarked);
-    for (const { id, rows, versions, entry } of reused) {
-      section.current.set(versions, entry);
-      buckets.push([id, String(rows), entry[0], entry[1]]);
-    }
-    return { buckets, reused };
+    const kept = marked.filter(({ entry }) => entry);
+    for (const { versions, entry } of kept) section.current.set(versions, entry as Entry);
+    const fresh = new Map(hashed.map((bucket) => [bucket.id, bucket]));
+    return {
+      buckets: marked.map((bucket) => lineOf(fresh.get(bucket.id) ?? bucket)).join(""),
+      reused(except) {
+        let { rows, oldest } = NONE_REUSED;
+        for (const bucket of kept) {
+          if (except.has(bucket.id)) continue;
+          rows += rowsOf(bucket);
+          oldest = Math.min(oldest, bucket.entry?.[2] ?? oldest);
+        }
+        return { rows, oldest };
+      },
+    };
   }
 
   /** For each bucket: its number and its rows. No value is formatted or read from elsewhere. */
@@ -82,31 +100,39 @@ export class MarkedSide {
     return { ...level, side: this.side, perRow: [], perBucket: [dialect.integerText(sql`count(*)`)] };
   }
 
-  /** Last in each answer comes the sum of the bucket's marks. */
-  #withMarks(question: Question): Question {
+  /** One query takes the marks and whatever else is asked, so that they are of the same rows whatever a filter does. */
+  async #ask(question: Question, reader: Reader): Promise<Marked[]> {
     const { dialect } = at(question.space.plan.sides, this.side);
-    return {
+    const [count = sql``, ...others] = question.perBucket;
+    const answer = await askBuckets(reader, {
       ...question,
       perRow: [...question.perRow, sql`${this.marker.mark} as dd_m`],
-      perBucket: [...question.perBucket, dialect.integerText(dialect.exactSum(sql`dd_m`))],
-    };
+      perBucket: [count, dialect.integerText(dialect.exactSum(sql`dd_m`)), ...others],
+    });
+    const buckets = Array.from(
+      answer.matchAll(MARKED),
+      ([, id = "", rows, marks, checksum, distinctKeys = null]): Marked => ({
+        id,
+        versions: `${rows} ${marks}`,
+        entry: checksum && checksum !== NULL ? [checksum, distinctKeys, this.#startedAt] : undefined,
+      }),
+    );
+    return buckets.sort((a, b) => Number(a.id) - Number(b.id));
   }
 
-  /** One query takes the checksum and the marks, so that they are of the same rows whatever a filter does. */
-  async #hash(level: Level, region: Region, reader: Reader, section: Section): Promise<Row[]> {
+  async #hash(level: Level, region: Region, reader: Reader, section: Section): Promise<Marked[]> {
     const { space, method } = level;
-    const rows = await askBuckets(reader, this.#withMarks(checksumQuestion({ ...level, region }, this.side)));
+    const buckets = await this.#ask(checksumQuestion({ ...level, region }, this.side), reader);
     // Rows that share a key may be joined in any order.
     const isRepeatable = method !== "one MD5 per bucket" || space.plan.provenUnique[this.side];
-    for (const row of inOrder(rows)) {
-      const [, , checksum, distinctKeys = null] = unmarked(row);
-      const [before = checksum] = section.earlier.get(versionsIn(row)) ?? [];
-      if (isRepeatable && before !== checksum) {
+    for (const { versions, entry } of buckets) {
+      const before = section.earlier.get(versions);
+      if (isRepeatable && before && before[0] !== entry?.[0]) {
         this.hasDecayed = true;
         this.store.forgetBefore(this.#startedAt);
       }
-      if (checksum) section.current.set(versionsIn(row), [checksum, distinctKeys, this.#startedAt]);
+      if (entry) section.current.set(versions, entry);
     }
-    return rows;
+    return buckets;
   }
 }

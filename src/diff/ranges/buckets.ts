@@ -1,4 +1,3 @@
-import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
@@ -6,7 +5,7 @@ import { rowsOf } from "../../source/side.js";
 import { columnName } from "../plan/spelling.js";
 import { bucketOf, inRegion, type KeySpace } from "./conditions.js";
 import { type Ranges, rangedGrid } from "./range-join.js";
-import type { Grid, Region } from "./region.js";
+import type { BucketId, Grid, Region } from "./region.js";
 
 /** What is worked out for each row, under names, and from those for each bucket. */
 export interface Aggregation {
@@ -14,7 +13,7 @@ export interface Aggregation {
   readonly perBucket: readonly Sql[];
 }
 
-/** A question about each bucket of one side. The answer has a row for each that is not empty: its number, then `perBucket`. */
+/** A question about each bucket of one side. The answer has a line for each that is not empty: its number, then `perBucket`. */
 export interface Question extends Aggregation {
   readonly space: KeySpace;
   readonly region: Region;
@@ -23,6 +22,10 @@ export interface Question extends Aggregation {
   /** The same for rows that come in the key's order, if that is cheaper. */
   readonly inKeyOrder?: Aggregation;
 }
+
+/** A bucket's number is the first field of its line. */
+export const bucketId = (field: string): BucketId => (field === "\\N" ? null : BigInt(field));
+export const bucketField = (id: BucketId): string => String(id ?? "\\N");
 
 const sideOf = ({ space, side }: Question) => at(space.plan.sides, side);
 const named = (values: readonly Sql[]) => join(values.map((value, index) => sql`${value} as dd_${index + 1}`));
@@ -72,12 +75,12 @@ export function rangedQuery(question: Question): Sql | undefined {
 }
 
 /** The answer by ranges, where that is possible and proves sound. */
-export async function askRanges(reader: Reader, question: Question): Promise<Row[] | undefined> {
+export async function askRanges(reader: Reader, question: Question): Promise<string | undefined> {
   const { bounds } = question.grid;
   const query = rangedQuery(question);
-  const rows = query && (await reader.rows(query));
-  return !bounds || rows?.length === bounds.length + 1 ? rows : undefined;
+  const answer = query && (await reader.lines(query));
+  return !bounds || answer?.match(/\n/g)?.length === bounds.length + 1 ? answer : undefined;
 }
 
-export const askBuckets = async (reader: Reader, question: Question): Promise<Row[]> =>
-  (await askRanges(reader, question)) ?? reader.rows(groupedQuery(question));
+export const askBuckets = async (reader: Reader, question: Question): Promise<string> =>
+  (await askRanges(reader, question)) ?? reader.lines(groupedQuery(question));

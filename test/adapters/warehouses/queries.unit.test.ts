@@ -3,6 +3,7 @@ import * as mssql from "../../../adapters/mssql/dialect.js";
 import * as oracle from "../../../adapters/oracle/dialect.js";
 import * as redshift from "../../../adapters/redshift/dialect.js";
 import * as snowflake from "../../../adapters/snowflake/dialect.js";
+import { spoolText } from "../../../adapters/spool.js";
 import { name } from "../../../adapters/sql.js";
 import * as vertica from "../../../adapters/vertica/dialect.js";
 import { parseRunOptions } from "../../../conf/request.js";
@@ -64,7 +65,7 @@ test.each([
 });
 
 test("a checksum that the server masks settles no bucket", () => {
-  const settles = (checksum) => compareChecksums([[["0", "5", checksum]], [["0", "5", checksum]]])[0].isSettled;
+  const settles = (checksum) => compareChecksums(Array(2).fill(spoolText([["0", "5", checksum]])))[0].isSettled;
   expect(["-12", "0a9f", "xxxx", "", null].map(settles)).toEqual([true, true, false, false, false]);
 });
 
