@@ -141,6 +141,8 @@ export interface KeyRanges {
     /** How many of these rising texts are no greater than the value, for less than nested CASEs cost. Nothing, unless it agrees with `<` on that type. */
     readonly search?: (value: Sql, bounds: readonly Sql[], type: ColumnType) => Sql | undefined;
     readonly rangeJoin?: RangeJoin;
+    /** What follows FROM to read only this percentage of a table's pages, and the same ones each time. */
+    readonly somePages?: (table: Sql, percent: number) => Sql;
   };
 }
 

@@ -215,6 +215,7 @@ export const postgresql: Dialect = {
     search: (value, bounds, { native }) =>
       /^(text$|character varying)/.test(native) ? sql`width_bucket(${value}::text, array[${join(bounds)}])` : undefined,
     rangeJoin,
+    somePages: (table, percent) => sql`${table} tablesample system (${percent}) repeatable (0)`,
   },
   exactText: (value) => sql`(${value}) collate "C"`,
   comparesExactly: (type) => type.kind === "float" || type.kind === "binary" || standard.comparesExactly(type),

@@ -26,14 +26,21 @@ const MARKS = [".", ","].flatMap((decimal) =>
 );
 
 const CURRENCY = /\p{Sc}|^(kr|rs|rp|fr|r|rm|zł|kč|ft|s\/)$/iu;
-const CURRENCY_CODES = new Set(Intl.supportedValuesOf("currency"));
+let currencyCodes: ReadonlySet<string> | undefined;
+
+/** Listing them takes several milliseconds, which few runs need to spend. */
+function isCurrencyCode(text: string): boolean {
+  if (!/^[A-Z]{3}$/.test(text)) return false;
+  currencyCodes ??= new Set(Intl.supportedValuesOf("currency"));
+  return currencyCodes.has(text);
+}
 
 /** Before a number, any word but a currency is a label, as in "Room 12". After it, a phrase is, as in "12 Main Street". */
 const isUnit = (text: string, isBefore: boolean): boolean =>
-  isBefore ? text === "%" || CURRENCY.test(text) || CURRENCY_CODES.has(text) : /^\S+$|^\S{1,3} \S{1,3}$/.test(text);
+  isBefore ? text === "%" || CURRENCY.test(text) || isCurrencyCode(text) : /^\S+$|^\S{1,3} \S{1,3}$/.test(text);
 
 const isSignOf = (sign: string, currency: string): boolean =>
-  CURRENCY_CODES.has(currency) &&
+  isCurrencyCode(currency) &&
   new Intl.NumberFormat("en", { style: "currency", currency, currencyDisplay: "narrowSymbol" })
     .formatToParts(0)
     .some(({ value }) => value === sign);

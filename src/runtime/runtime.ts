@@ -130,7 +130,7 @@ export class Runtime implements Context, LinkHost, Workspace {
     this.secrets.learn(settings);
     const adapter = findAdapter(settings.driver);
     const resolved = { ...settings, driver: adapter.engine };
-    const identity = JSON.stringify(Object.entries(resolved).sort(([a], [b]) => a.localeCompare(b)));
+    const identity = JSON.stringify(Object.entries(resolved).sort(([a], [b]) => (a < b ? -1 : 1)));
     const connect = async () => {
       const connection = await (await adapter.load())(resolved, this);
       const link = new Link(connection, threads, this);

@@ -95,7 +95,13 @@ async function cut(plan: Plan, isJoined: boolean, rowsPerSecond: number): Promis
     // The index is walked without the filters, under which a step could be as long as the table.
     const unfiltered = isLarge(plan) ? { ...plan, sides: plan.sides.map((side) => ({ ...side, filters: [] })) } : plan;
     const side = survey.rows.indexOf(rows);
-    const slices = await sampleSlices(unfiltered, { side, rows, target, inAnyOrder: rows <= MOST_SLICE_ROWS });
+    const slices = await sampleSlices(unfiltered, {
+      side,
+      rows,
+      target,
+      inAnyOrder: rows <= MOST_SLICE_ROWS,
+      isPaced: true,
+    });
     if (slices) return { slices, isIndexed: true };
   }
 

@@ -14,6 +14,8 @@ import { largestSide, type Survey } from "./survey.js";
 
 /** So many keys in a row are read at each cut, of which one has to be portable. */
 const RUN = 128;
+/** Rows read for each slice. Those of a page may be neighbours, so even slices take a few dozen pages each. */
+const READ_PER_PART = 4096;
 /** Every bound is a term of the slice's queries. */
 const MOST_BOUNDS = 2048;
 
@@ -48,10 +50,14 @@ function keysAfter(
   return at(plan.sides, side).link.rows(keysQuery(plan, side, conditions, run));
 }
 
-/** Whether every side has most of these keys and of one side's first and last, and sorts them as that side does. */
-async function ordersAgree(plan: Plan, side: number, inner: readonly Key[]): Promise<boolean> {
-  const ends = await allFinished([sql`asc`, sql`desc`].map((direction) => keysAfter(plan, side, [], 0, 8, direction)));
-  const keys = [...at(ends, 0), ...inner, ...at(ends, 1)].filter((key) => isPortable(plan, key));
+/** Whether every side has most of these keys and of one side's first, last and next, and sorts them as that side does. */
+async function ordersAgree(plan: Plan, side: number, bounds: readonly Key[]): Promise<boolean> {
+  const [first, next, last] = await allFinished([
+    keysAfter(plan, side, [], 0, 8),
+    keysAfter(plan, side, [beside(plan, at(bounds, -1), false, side)], 1),
+    keysAfter(plan, side, [], 0, 8, sql`desc`),
+  ]);
+  const keys = [...first, ...bounds, ...next, ...last].filter((key) => isPortable(plan, key));
   const places = new Map(keys.map((key, place) => [JSON.stringify(key), place]));
   const answers = await allFinished(
     plan.sides.map((_, each) => keysAfter(plan, each, [isAnyKey(plan, keys, each)], 0, 2 * keys.length)),
@@ -73,36 +79,75 @@ function regionsBetween(bounds: readonly Key[], outer: Region = []): Region[] {
   ];
 }
 
-/**
- * Slices of about `target` rows, cut at keys of one side. Nothing, if some side has no index for them or, unless
- * `inAnyOrder`, if the sides would put too many rows in different ones.
- */
-export async function sampleSlices(
+interface Cutting {
+  readonly side: number;
+  readonly rows: number;
+  /** The rows that a slice should have. */
+  readonly target: number;
+  /** The sides may put many rows in different slices. */
+  readonly inAnyOrder: boolean;
+  /** No statement may take longer for a larger table. */
+  readonly isPaced?: boolean;
+}
+
+/** For each of so many parts but the first, some rising keys from its start. Each is found by skipping through the index. */
+async function runsBySkipping(plan: Plan, { side, rows, inAnyOrder }: Cutting, parts: number): Promise<Row[][]> {
+  const runs: Row[][] = [];
+  for (let from: Sql[] = []; runs.length < parts - 1; ) {
+    const run = await keysAfter(plan, side, from, Math.ceil(rows / parts));
+    const portable = run.filter((key) => isPortable(plan, key));
+    if (run.length > 0) runs.push(run);
+    if (portable.length === 0 || (!inAnyOrder && !isMostlyPortable(plan, run))) break;
+    from = [beside(plan, at(portable, 0), false, side)];
+  }
+  return runs;
+}
+
+/** The same from one query, which reads a few of the table's pages and not its whole index. Nothing, if the side cannot. */
+async function runsFromPages(
   plan: Plan,
-  { side, rows, target, inAnyOrder }: { side: number; rows: number; target: number; inAnyOrder: boolean },
-): Promise<Slice[] | undefined> {
+  { side, rows, isPaced }: Cutting,
+  parts: number,
+): Promise<Row[][] | undefined> {
+  const { dialect, table, link } = at(plan.sides, side);
+  const { somePages } = dialect.ownOrder ?? {};
+  if (!somePages || isPaced || !isKeyedBy(plan, side)) return undefined;
+  const read = Math.min(rows, parts * READ_PER_PART);
+  const step = Math.max(1, Math.floor(read / parts / RUN));
+  const pages = somePages(table.from, Math.min(100, (100 * parts * READ_PER_PART) / rows));
+  // The limit is for a table that is far larger than its statistics say.
+  const thinned = (keys: Sql) => sql`select * from (select ${keys}, row_number() over () as dd_n from ${pages}) numbered
+    where dd_n % ${step} = 0 limit ${16 * parts * RUN}`;
+  const keys = await link.rows(keysQuery(plan, side, [], thinned));
+  const startOf = (part: number) => Math.floor((part * keys.length) / parts);
+  const runs = Array.from({ length: parts - 1 }, (_, part) => keys.slice(startOf(part + 1), startOf(part + 2)));
+  return runs.filter((run) => run.length > 0);
+}
+
+const isMostlyPortable = (plan: Plan, run: readonly Row[]) =>
+  run.filter((key) => isPortable(plan, key)).length >= run.length / 2;
+
+/**
+ * Slices cut at keys of one side. Nothing, if some side has no index for them or, unless `inAnyOrder`, if the sides would
+ * put too many rows in different ones.
+ */
+export async function sampleSlices(plan: Plan, cutting: Cutting): Promise<Slice[] | undefined> {
+  const { side, rows, target, inAnyOrder } = cutting;
   // Bounds would show in the log.
   if (indexedColumns(plan).length === 0 || plan.key.some(({ name }) => plan.masked.includes(name))) return undefined;
   const parts = Math.max(2, Math.round(rows / target));
-  const bounds: Key[] = [];
-  let run: Key[] = [];
   try {
-    while (bounds.length < parts - 1) {
-      const from = bounds.slice(-1).map((key) => beside(plan, key, false, side));
-      const found = await keysAfter(plan, side, from, Math.ceil(rows / parts));
-      const portable = found.filter((key) => isPortable(plan, key));
-      if (!inAnyOrder && portable.length < found.length / 2) return undefined;
-      if (portable.length === 0) break;
-      run = portable;
-      bounds.push(at(run, 0));
-    }
-    if (bounds.length === 0 || !(inAnyOrder || (await ordersAgree(plan, side, [...bounds, ...run.slice(1)]))))
-      return undefined;
+    const runs = (await runsFromPages(plan, cutting, parts)) ?? (await runsBySkipping(plan, cutting, parts));
+    const bounds = runs.flatMap((run) => run.filter((key) => isPortable(plan, key)).slice(0, 1));
+    if (bounds.length === 0) return undefined;
+    const isFit = async () =>
+      runs.every((run) => isMostlyPortable(plan, run)) && (await ordersAgree(plan, side, bounds));
+    if (!inAnyOrder && !(await isFit())) return undefined;
+    return regionsBetween(bounds).map((region) => ({ region, rows: rows / (bounds.length + 1), sampledSide: side }));
   } catch (error) {
     if (hasCode(error, "STATEMENT_TIMEOUT")) return undefined;
     throw error;
   }
-  return regionsBetween(bounds).map((region) => ({ region, rows: rows / (bounds.length + 1), sampledSide: side }));
 }
 
 const hasLateral = ({ dialect }: Side) => Boolean(dialect.ownOrder?.rangeJoin?.isLateral);
