@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ChangeMarker } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
 import { sql } from "../../../adapters/sql.js";
@@ -8,8 +9,6 @@ import type { Region } from "../ranges/region.js";
 import type { Entry, Section, Store } from "./store.js";
 
 const NULL = "\\N";
-/** A bucket's number, rows and marks, and then any checksum and count of distinct keys. */
-const MARKED = /^([^\t\n]*)\t([^\t\n]*)\t([^\t\n]*)(?:\t([^\t\n]*))?(?:\t(.*))?\n/gm;
 
 export interface Answer {
   /** As `checksumQuestion` asks for them. */
@@ -59,11 +58,13 @@ export class MarkedSide {
     // Asked of each session, since the next may reach another server.
     const [generation] = at(await reader.rows(this.marker.generation), 0);
     if (!generation) return afresh(await askBuckets(reader, checksumQuestion(level, this.side)));
-    const section = this.store.section(`${generation} ${checksumFormula(space.plan, this.side, method)}`);
+    const secret = `${generation} ${checksumFormula(space.plan, this.side, method)}`;
+    // The server reads the marks while the entries are unsealed.
+    const asking = this.store.has(secret) && !this.hasDecayed ? this.#ask(this.#counts(level), reader) : undefined;
+    const [marked, section] = await Promise.all([asking, nextTurn().then(() => this.store.section(secret))]);
     const whole = async () => afresh((await this.#hash(level, region, reader, section)).map(lineOf).join(""));
-    if (section.earlier.size === 0 || this.hasDecayed) return whole();
+    if (!marked) return whole();
 
-    const marked = await this.#ask(this.#counts(level), reader);
     const stale = new Map<string, Marked>();
     for (const bucket of marked) {
       if (!section.due.has(bucket.versions)) bucket.entry = section.earlier.get(bucket.versions);
@@ -109,14 +110,17 @@ export class MarkedSide {
       perRow: [...question.perRow, sql`${this.marker.mark} as dd_m`],
       perBucket: [count, dialect.integerText(dialect.exactSum(sql`dd_m`)), ...others],
     });
-    const buckets = Array.from(
-      answer.matchAll(MARKED),
-      ([, id = "", rows, marks, checksum, distinctKeys = null]): Marked => ({
-        id,
-        versions: `${rows} ${marks}`,
-        entry: checksum && checksum !== NULL ? [checksum, distinctKeys, this.#startedAt] : undefined,
-      }),
-    );
+    const buckets = answer
+      .split("\n")
+      .slice(0, -1)
+      .map((line): Marked => {
+        const [id = "", rows, marks, checksum = NULL, distinctKeys = null] = line.split("\t");
+        return {
+          id,
+          versions: `${rows} ${marks}`,
+          entry: checksum === NULL ? undefined : [checksum, distinctKeys, this.#startedAt],
+        };
+      });
     return buckets.sort((a, b) => Number(a.id) - Number(b.id));
   }
 

@@ -87,6 +87,10 @@ export class Store {
     return this.content?.layout;
   }
 
+  has(secret: string): boolean {
+    return this.content?.sections[digest(secret)] !== undefined;
+  }
+
   /** `secret` holds all that a checksum depends on besides its rows. */
   section(secret: string): Section {
     const known = this.#opened.get(secret);

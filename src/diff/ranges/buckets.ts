@@ -4,7 +4,7 @@ import type { Reader } from "../../runtime/link.js";
 import { rowsOf } from "../../source/side.js";
 import { columnName } from "../plan/spelling.js";
 import { bucketOf, inRegion, type KeySpace } from "./conditions.js";
-import { type Ranges, rangedGrid } from "./range-join.js";
+import { type Ranges, rangedGrid, rangedRows } from "./range-join.js";
 import type { BucketId, Grid, Region } from "./region.js";
 
 /** What is worked out for each row, under names, and from those for each bucket. */
@@ -30,17 +30,24 @@ export const bucketField = (id: BucketId): string => String(id ?? "\\N");
 const sideOf = ({ space, side }: Question) => at(space.plan.sides, side);
 const named = (values: readonly Sql[]) => join(values.map((value, index) => sql`${value} as dd_${index + 1}`));
 
-const grouped = (question: Question, { perRow, perBucket }: Aggregation, id: Sql, rows: Sql) =>
+const placed = ({ perRow }: Aggregation, id: Sql) => join([sql`${id} as dd_b`, ...perRow]);
+
+/** `rows` is a query of what `placed` gives. */
+const grouped = (question: Question, { perBucket }: Aggregation, rows: Sql) =>
   sql`select ${sideOf(question).dialect.integerText(sql`dd_b`)} as dd_0, ${named(perBucket)}
-from (select ${id} as dd_b, ${join(perRow)}
-  ${rows}) hashed
+from (${rows}) hashed
 group by dd_b`;
+
+const scanned = (question: Question, values: Sql, conditions: readonly Sql[]) => sql`select ${values}
+  ${rowsOf(sideOf(question), ...conditions)}`;
 
 /** Places each row in its bucket. Every engine can. */
 export function groupedQuery(question: Question): Sql {
   const { space, region, grid, side } = question;
-  const rows = rowsOf(sideOf(question), ...inRegion(space, region, side));
-  return grouped(question, question, bucketOf(space, grid, side), rows);
+  const values = placed(question, bucketOf(space, grid, side));
+  // Under a grouping, MySQL would scan the whole table against the list of ranges.
+  const ranged = sideOf(question).dialect.ownOrder?.rangeJoin?.isLateral && rangedRows(space, region, side, values);
+  return grouped(question, question, ranged || scanned(question, values, inRegion(space, region, side)));
 }
 
 function joined(question: Question, { from, holds }: Ranges): Sql {
@@ -48,11 +55,11 @@ function joined(question: Question, { from, holds }: Ranges): Sql {
   const { dialect, table } = sideOf(question);
   const aggregation = inKeyOrder ?? question;
   if (!dialect.ownOrder?.rangeJoin?.isLateral) {
+    const values = placed(aggregation, sql`dd_ranges.dd_n`);
     return grouped(
       question,
       aggregation,
-      sql`dd_ranges.dd_n`,
-      sql`from ${from} straight_join ${table.from} on ${holds}`,
+      sql`select ${values}\n  from ${from} straight_join ${table.from} on ${holds}`,
     );
   }
   // Under a limit that it cannot foresee, a planner follows the index and does not sort each range.
@@ -69,7 +76,9 @@ export function rangedQuery(question: Question): Sql | undefined {
   if (!ranges) return undefined;
   const parts = [
     ...ranges.map((some) => joined(question, some)),
-    ...others.map(({ id, conditions }) => grouped(question, question, id, rowsOf(sideOf(question), ...conditions))),
+    ...others.map(({ id, conditions }) =>
+      grouped(question, question, scanned(question, placed(question, id), conditions)),
+    ),
   ];
   return join(parts, keyword("\nunion all "));
 }
