@@ -1,4 +1,3 @@
-import { text as readText } from "node:stream/consumers";
 import { Client, type ClientConfig, type FieldDef } from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import type { Connect, Connection, ConnectionSettings, Context, Row, Spool } from "../contract.js";
@@ -49,7 +48,12 @@ export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef
   ): Promise<Omit<Connection, "engine" | "label" | "close">>;
 }
 
-const copyOut = (client: Client, text: string) => client.query(copyTo(`copy (${text}) to stdout`));
+/** One value costs the driver far less than many rows. A row prints as `(1,,2)`, with nothing for NULL. */
+async function lines(client: Client, text: string): Promise<string> {
+  const { rows } = await query(client, `select string_agg(dd_line::text, '') from (${text}) dd_line`);
+  const printed = (at(rows, 0)[0] ?? "").replace(/([(,])(?=[,)])/g, "$1\\N");
+  return printed.replaceAll("(", "").replaceAll(",", "\t").replaceAll(")", "\n");
+}
 
 const POSTGRESQL: Flavour = {
   engine: "postgresql",
@@ -59,10 +63,10 @@ const POSTGRESQL: Flavour = {
   describe,
   listTables,
   spool(client, text, path) {
-    const copy = copyOut(client, text);
+    const copy = client.query(copyTo(`copy (${text}) to stdout`));
     return spoolChunks(copy, path, () => copy.rowCount);
   },
-  lines: (client, text) => readText(copyOut(client, text)),
+  lines,
   async adapt(server, ask, { target, host, port }) {
     const facts = await ask(sql`select current_setting('server_encoding'), current_setting('server_version_num'),
       has_function_privilege('pg_export_snapshot()', 'execute'), case when pg_is_in_recovery() then 'standby read-only'

@@ -47,6 +47,9 @@ export class Runtime implements Context, LinkHost, Workspace {
   readonly scratch = new Scratch(this);
   /** How many differences of a comparison its reports may read, beyond those that the result lists. */
   embedded = 0;
+  /** The run makes one comparison. Its queries then need not be told from others', which slows every promise. */
+  isSingle = false;
+  #meter: Meter | undefined;
   readonly #meters = new AsyncLocalStorage<Meter>();
   readonly #controller = new AbortController();
   readonly #links = new Map<string, Promise<Link>>();
@@ -71,12 +74,15 @@ export class Runtime implements Context, LinkHost, Workspace {
 
   /** What the calling comparison has cost so far. */
   get cost(): Meter {
-    return this.#meters.getStore() ?? { queries: 0, bytes: 0 };
+    return this.#meter ?? this.#meters.getStore() ?? { queries: 0, bytes: 0 };
   }
 
   /** Runs work with a meter of its own, since the comparisons of a run share their connections. */
   metered<T>(work: () => Promise<T>): Promise<T> {
-    return this.#meters.run({ queries: 0, bytes: 0 }, work);
+    const meter = { queries: 0, bytes: 0 };
+    if (!this.isSingle) return this.#meters.run(meter, work);
+    this.#meter = meter;
+    return work().finally(() => (this.#meter = undefined));
   }
 
   get memoryLimit(): number | undefined {

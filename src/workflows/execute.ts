@@ -132,6 +132,7 @@ export const execute = (request: RecordedRun, hooks: RunHooks): Promise<Result> 
     hooks,
     async (runtime, keepsAll) => {
       const [startedAt, runs] = [new Date(), [{ ...request, name: undefined, tables: undefined }]];
+      runtime.isSingle = true;
       const comparer = await openComparer(runtime, runs, 1, keepsAll);
       const outcome = await comparer.compare({ name: "", request });
       await comparer.close(true);

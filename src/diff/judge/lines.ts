@@ -21,8 +21,8 @@ export interface Lines {
 }
 
 /** Each is valid until the next is read. Fresh ones would soon cost a full garbage collection. */
-async function* blocksOf({ path }: Spool): AsyncGenerator<Buffer> {
-  const [file, block] = [await open(path), Buffer.allocUnsafe(BLOCK_BYTES)];
+async function* blocksOf({ path, bytes }: Spool): AsyncGenerator<Buffer> {
+  const [file, block] = [await open(path), Buffer.allocUnsafe(Math.min(BLOCK_BYTES, bytes + 1))];
   try {
     for (let read = await file.read(block); read.bytesRead > 0; read = await file.read(block))
       yield block.subarray(0, read.bytesRead);
