@@ -208,8 +208,11 @@ export interface Session {
   listTables(schema: readonly string[], signal: AbortSignal, isWanted?: (name: string) => boolean): Promise<string[][]>;
   /** A result small enough to hold. */
   rows(query: Sql, signal: AbortSignal): Promise<Row[]>;
-  /** The same in a spool's `text` format, where the driver gives that for less. Only numbers and checksums are read so. */
-  lines?(query: Sql, signal: AbortSignal): Promise<string>;
+  /**
+   * The same in a spool's `text` format, where the driver gives that for less. Each of its `width` columns is the text of a
+   * number or a checksum.
+   */
+  lines?(query: Sql, width: number, signal: AbortSignal): Promise<string>;
   /** A result of any size, all of whose columns are text, streamed to a file. */
   spool(query: Sql, path: string, signal: AbortSignal): Promise<Spool>;
   /** The most bytes that a query would be billed for, found without running it. */

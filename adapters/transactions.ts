@@ -41,7 +41,7 @@ export interface Driver<Client, Field> extends Catalog<Field> {
   /** Takes one statement only, so that a user's SQL cannot end the read-only transaction. */
   query(client: Client, statement: string): Promise<Result<Field>>;
   spool(client: Client, query: string, path: string): Promise<Spool>;
-  readonly lines?: (client: Client, query: string) => Promise<string>;
+  readonly lines?: (client: Client, query: string, width: number) => Promise<string>;
   /** `login` gives another client, for the time of the call. */
   cancel(client: Client, login: () => Promise<Client>): Promise<unknown>;
   connectErrorCode(error: unknown): EngineErrorCode;
@@ -186,7 +186,7 @@ function openServer<Client extends EventEmitter, Field>(
       listTables: (schema, signal, isWanted = () => true) => driver.listTables(ask(signal), schema, label, isWanted),
       rows: async (query, signal) => (await ask(signal)(query)).rows,
       spool: (query, path, signal) => send(signal, (own) => driver.spool(own, logged(query), path)),
-      lines: lines && ((query, signal) => send(signal, (own) => lines(own, logged(query)))),
+      lines: lines && ((query, width, signal) => send(signal, (own) => lines(own, logged(query), width))),
       write,
       close,
     };

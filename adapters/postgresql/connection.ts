@@ -48,11 +48,12 @@ export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef
   ): Promise<Omit<Connection, "engine" | "label" | "close">>;
 }
 
-/** One value costs the driver far less than many rows. A row prints as `(1,,2)`, with nothing for NULL. */
-async function lines(client: Client, text: string): Promise<string> {
-  const { rows } = await query(client, `select string_agg(dd_line::text, '') from (${text}) dd_line`);
-  const printed = (at(rows, 0)[0] ?? "").replace(/([(,])(?=[,)])/g, "$1\\N");
-  return printed.replaceAll("(", "").replaceAll(",", "\t").replaceAll(")", "\n");
+/** One value costs the driver far less than many rows. */
+async function lines(client: Client, text: string, width: number): Promise<string> {
+  const names = Array.from({ length: width }, (_, place) => `dd_${place}`);
+  const line = `concat_ws(E'\\t', ${names.map((one) => `coalesce(${one}, E'\\\\N')`).join(", ")}) || E'\\n'`;
+  const { rows } = await query(client, `select string_agg(${line}, '') from (${text}) dd_lines (${names.join(", ")})`);
+  return at(rows, 0)[0] ?? "";
 }
 
 const POSTGRESQL: Flavour = {

@@ -51,7 +51,7 @@ export function checkedSession(
   return {
     ...session,
     rows: (query, signal) => checked(query, session.rows(query, signal), signal),
-    lines: lines && ((query, signal) => checked(query, lines(query, signal), signal)),
+    lines: lines && ((query, width, signal) => checked(query, lines(query, width, signal), signal)),
     spool: (query, path, signal) => checked(query, session.spool(query, path, signal), signal),
   };
 }

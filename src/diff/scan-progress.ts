@@ -37,7 +37,7 @@ class Work {
     return {
       ...reader,
       rows: (query) => run(PARTS.rows, () => reader.rows(query)),
-      lines: (query) => run(PARTS.rows, () => reader.lines(query)),
+      lines: (query, width) => run(PARTS.rows, () => reader.lines(query, width)),
       spool: (query) => run(PARTS.spool, () => reader.spool(query)),
     };
   }

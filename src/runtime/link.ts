@@ -53,7 +53,7 @@ export interface Reader {
   call<T>(work: (session: Session, signal: AbortSignal) => Promise<T>): Promise<T>;
   rows(query: Sql): Promise<Row[]>;
   /** Rows of numbers and checksums, in a spool's text format. Very many cost far less so. */
-  lines(query: Sql): Promise<string>;
+  lines(query: Sql, width: number): Promise<string>;
   spool(query: Sql): Promise<Spool>;
 }
 
@@ -118,10 +118,11 @@ function openReader(link: Link, source: SessionSource, attempt: AbortSignal): Op
         for (const row of rows) for (const cell of row) host.cost.bytes += (cell?.length ?? 0) + 1;
       return rows;
     },
-    async lines(query) {
+    async lines(query, width) {
       await host.approve(query, connection.dialect);
       const lines = await call(
-        async (session, signal) => session.lines?.(query, signal) ?? spoolText(await session.rows(query, signal)),
+        async (session, signal) =>
+          session.lines?.(query, width, signal) ?? spoolText(await session.rows(query, signal)),
       );
       if (!connection.inProcess) host.cost.bytes += lines.length;
       return lines;

@@ -5,7 +5,7 @@ import type { Workspace } from "../../runtime/workspace.js";
 import { fetchOnlyColumn, fetchQuery, fetchRegion } from "../fetch.js";
 import type { Evidence } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
-import { askRanges, groupedQuery, rangedQuery } from "../ranges/buckets.js";
+import { askGrouped, askRanges, groupedQuery, rangedQuery } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import { keyAxisOf } from "../ranges/key-axis.js";
 import type { Grid, Region } from "../ranges/region.js";
@@ -284,7 +284,7 @@ class HashDiff implements Strategy {
           const ranged = await askRanges(at(readers, side), question);
           return {
             isRanged: ranged !== undefined,
-            lines: ranged ?? (await at(readers, side).lines(groupedQuery(question))),
+            lines: ranged ?? (await askGrouped(at(readers, side), question)),
           };
         }),
       );

@@ -116,7 +116,7 @@ function watched(readers: readonly Reader[], onUse: () => void): Reader[] {
   return readers.map((reader) => ({
     call: (work) => used(reader).call(work),
     rows: (query) => used(reader).rows(query),
-    lines: (query) => used(reader).lines(query),
+    lines: (query, width) => used(reader).lines(query, width),
     spool: (query) => used(reader).spool(query),
   }));
 }

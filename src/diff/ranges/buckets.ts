@@ -83,13 +83,18 @@ export function rangedQuery(question: Question): Sql | undefined {
   return join(parts, keyword("\nunion all "));
 }
 
+const ask = (reader: Reader, { perBucket }: Question, query: Sql) => reader.lines(query, 1 + perBucket.length);
+
+export const askGrouped = (reader: Reader, question: Question): Promise<string> =>
+  ask(reader, question, groupedQuery(question));
+
 /** The answer by ranges, where that is possible and proves sound. */
 export async function askRanges(reader: Reader, question: Question): Promise<string | undefined> {
   const { bounds } = question.grid;
   const query = rangedQuery(question);
-  const answer = query && (await reader.lines(query));
+  const answer = query && (await ask(reader, question, query));
   return !bounds || answer?.match(/\n/g)?.length === bounds.length + 1 ? answer : undefined;
 }
 
 export const askBuckets = async (reader: Reader, question: Question): Promise<string> =>
-  (await askRanges(reader, question)) ?? reader.lines(groupedQuery(question));
+  (await askRanges(reader, question)) ?? askGrouped(reader, question);

@@ -129,7 +129,7 @@ export function rangedRows({ plan }: KeySpace, region: Region, side: number, val
     return undefined;
   const key = columnName(column, side);
   const rows = spans.map(({ low, high }) => [
-    sql`0, ${larger(low, cut.low ?? low)}, ${smaller(high, cut.high ?? high) - 1n}`,
+    keyword(`0, ${larger(low, cut.low ?? low)}, ${smaller(high, cut.high ?? high) - 1n}`),
   ]);
   const from = sql`${rangeJoin.list(table.from, [key, key], rows)} dd_ranges (dd_n, dd_low, dd_high)`;
   const holds = inRange(key);

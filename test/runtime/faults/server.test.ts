@@ -119,7 +119,7 @@ describe.each(SERVER_ENGINES)("%s", (engine) => {
       const ALLOWED = [
         /^select\b(?!.*\b(into|for (update|share))\b)/s,
         /^copy \(select\b.*\) to stdout$/s,
-        /^(BEGIN;?|BEGIN TRANSACTION ISOLATION LEVEL repeatable read READ ONLY;?|ROLLBACK|savepoint \w+|)$/,
+        /^(begin isolation level repeatable read read only|rollback|savepoint \w+|)$/,
         /^(start transaction with consistent snapshot$|show (warnings$|create table |global status ))/,
         /^set (names utf8mb4,|session transaction isolation level repeatable read, read only$)/,
       ];
