@@ -153,8 +153,7 @@ export class Runtime implements Context, LinkHost, Workspace {
     this.hooks.signal?.removeEventListener("abort", this.#cancel);
     this.#cancel();
     this.#meters.disable();
-    await Promise.all(this.#opened.splice(0).map(({ connection }) => connection.close()));
-    await this.scratch.close();
+    await Promise.all([...this.#opened.splice(0).map(({ connection }) => connection.close()), this.scratch.close()]);
     await this.#folder.remove();
   }
 }

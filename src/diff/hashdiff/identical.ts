@@ -4,7 +4,7 @@ import { canonicalSteps } from "../../model/values/codec.js";
 import { discard, type Evidence, type Fetched } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { sortsAlike } from "../ranges/own-order.js";
-import { withoutCommonLines } from "./common-lines.js";
+import { linesIn, withoutCommonLines } from "./common-lines.js";
 
 // Filters like a checksum, for rows that were fetched: they drop what all sides sent as the same text.
 
@@ -28,7 +28,13 @@ export async function withoutIdentical(plan: Plan, evidence: Evidence): Promise<
   const { bytes, rows } = at(fetched, 0).spool;
   const isAlike = fetched.every((one) => one.spool.bytes === bytes && isSmallText([one], MOST_SORTED_BYTES));
   if (keysMayRepeat || !isAlike) return evidence;
-  const texts = await Promise.all(fetched.map(async (one) => (await textOf([one])).split("\n").sort().join("\n")));
+  const texts = await Promise.all(
+    fetched.map(async (one) =>
+      linesIn(await textOf([one]))
+        .sort()
+        .join("\n"),
+    ),
+  );
   if (new Set(texts).size > 1) return evidence;
   await discard(fetched);
   return { held, unchanged: rows, fetched: [] };

@@ -4,9 +4,11 @@ import { at } from "../../../adapters/errors.js";
 import { sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
 import { checksumFormula, checksumQuestion, type Level } from "../hashdiff/checksum.js";
+import { linesIn } from "../hashdiff/common-lines.js";
 import { askBuckets, bucketId, type Question } from "../ranges/buckets.js";
 import type { Region } from "../ranges/region.js";
-import type { Entry, Section, Store } from "./store.js";
+import type { Entry, Section } from "./section.js";
+import type { Store } from "./store.js";
 
 const NULL = "\\N";
 
@@ -29,16 +31,22 @@ export const afresh = (buckets: string): Answer => ({ buckets, reused: () => NON
 /** A bucket with the sum of its marks. */
 interface Marked {
   readonly id: string;
-  /** What its entry is kept under: its count and that sum. Where it lies and what filtered its rows make no difference. */
+  readonly rows: string;
+  /** What its entry is kept under. Where it lies and what filtered its rows make no difference. */
   readonly versions: string;
-  entry?: Entry;
+  entry: Entry | undefined;
 }
 
-const rowsOf = ({ versions }: Marked) => Number.parseInt(versions, 10);
+function lineOf({ id, rows, entry }: Marked): string {
+  const distinctKeys = entry?.[1][1];
+  return `${id}\t${rows}\t${entry?.[1][0] ?? NULL}${distinctKeys ? `\t${distinctKeys}` : ""}\n`;
+}
 
-function lineOf(bucket: Marked): string {
-  const [checksum = NULL, distinctKeys] = bucket.entry ?? [];
-  return `${bucket.id}\t${rowsOf(bucket)}\t${checksum}${distinctKeys ? `\t${distinctKeys}` : ""}\n`;
+function reusedAmong(buckets: readonly Marked[]): Reused {
+  return {
+    rows: buckets.reduce((sum, { rows }) => sum + Number(rows), 0),
+    oldest: buckets.reduce((oldest, { entry }) => Math.min(oldest, entry?.[1][2] ?? oldest), Infinity),
+  };
 }
 
 /** A side whose engine tells which buckets hold the very rows that they held before. */
@@ -65,33 +73,22 @@ export class MarkedSide {
     const whole = async () => afresh((await this.#hash(level, region, reader, section)).map(lineOf).join(""));
     if (!marked) return whole();
 
-    const stale = new Map<string, Marked>();
-    for (const bucket of marked) {
-      if (!section.due.has(bucket.versions)) bucket.entry = section.earlier.get(bucket.versions);
-      if (!bucket.entry) stale.set(bucket.id, bucket);
-    }
-    if (stale.size === marked.length) return marked.length > 0 ? whole() : afresh("");
+    marked.forEach((bucket) => {
+      bucket.entry = section.reuse(bucket.versions);
+    });
+    const stale = marked.filter(({ entry }) => !entry);
+    if (stale.length === marked.length) return marked.length > 0 ? whole() : afresh("");
 
-    const cut = { kind: "buckets", grid, ids: [...stale.keys()].map(bucketId) } as const;
-    const hashed = stale.size > 0 ? await this.#hash(level, [...region, cut], reader, section) : [];
+    const cut = { kind: "buckets", grid, ids: stale.map(({ id }) => bucketId(id)) } as const;
+    const hashed = stale.length > 0 ? await this.#hash(level, [...region, cut], reader, section) : [];
+    const fresh = new Map(hashed.map((bucket) => [bucket.id, bucket]));
     // An index may miss rows of sampled buckets, and a filter may choose others each time.
     const isAsMarked =
-      hashed.length === stale.size && hashed.every(({ id, versions }) => stale.get(id)?.versions === versions);
+      hashed.length === stale.length && stale.every(({ id, versions }) => fresh.get(id)?.versions === versions);
     if (!isAsMarked || this.hasDecayed) return whole();
-    const kept = marked.filter(({ entry }) => entry);
-    for (const { versions, entry } of kept) section.current.set(versions, entry as Entry);
-    const fresh = new Map(hashed.map((bucket) => [bucket.id, bucket]));
     return {
-      buckets: marked.map((bucket) => lineOf(fresh.get(bucket.id) ?? bucket)).join(""),
-      reused(except) {
-        let { rows, oldest } = NONE_REUSED;
-        for (const bucket of kept) {
-          if (except.has(bucket.id)) continue;
-          rows += rowsOf(bucket);
-          oldest = Math.min(oldest, bucket.entry?.[2] ?? oldest);
-        }
-        return { rows, oldest };
-      },
+      buckets: marked.map((bucket) => lineOf(bucket.entry ? bucket : (fresh.get(bucket.id) ?? bucket))).join(""),
+      reused: (except) => reusedAmong(marked.filter(({ id, entry }) => entry && !except.has(id))),
     };
   }
 
@@ -110,18 +107,15 @@ export class MarkedSide {
       perRow: [...question.perRow, sql`${this.marker.mark} as dd_m`],
       perBucket: [count, dialect.integerText(dialect.exactSum(sql`dd_m`)), ...others],
     });
-    const buckets = answer
-      .split("\n")
-      .slice(0, -1)
-      .map((line): Marked => {
-        const [id = "", rows, marks, checksum = NULL, distinctKeys = null] = line.split("\t");
-        return {
-          id,
-          versions: `${rows} ${marks}`,
-          entry: checksum === NULL ? undefined : [checksum, distinctKeys, this.#startedAt],
-        };
-      });
-    return buckets.sort((a, b) => Number(a.id) - Number(b.id));
+    return linesIn(answer).map((line): Marked => {
+      const fields = line.split("\t");
+      const rows = at(fields, 1);
+      const versions = `${rows} ${fields[2]}`;
+      const checksum = fields.length > 3 ? at(fields, 3) : NULL;
+      const entry: Entry | undefined =
+        checksum === NULL ? undefined : [versions, [checksum, fields[4] ?? null, this.#startedAt]];
+      return { id: at(fields, 0), rows, versions, entry };
+    });
   }
 
   async #hash(level: Level, region: Region, reader: Reader, section: Section): Promise<Marked[]> {
@@ -129,13 +123,12 @@ export class MarkedSide {
     const buckets = await this.#ask(checksumQuestion({ ...level, region }, this.side), reader);
     // Rows that share a key may be joined in any order.
     const isRepeatable = method !== "one MD5 per bucket" || space.plan.provenUnique[this.side];
-    for (const { versions, entry } of buckets) {
-      const before = section.earlier.get(versions);
-      if (isRepeatable && before && before[0] !== entry?.[0]) {
+    for (const { entry } of buckets.sort((a, b) => Number(a.id) - Number(b.id))) {
+      const before = entry && section.add(entry);
+      if (isRepeatable && before && before[1][0] !== entry[1][0]) {
         this.hasDecayed = true;
-        this.store.forgetBefore(this.#startedAt);
+        this.store.forgetEarlier();
       }
-      if (entry) section.current.set(versions, entry);
     }
     return buckets;
   }

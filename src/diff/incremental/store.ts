@@ -5,29 +5,14 @@ import { codeOf, DiffError, reasonOf } from "../../../adapters/errors.js";
 import { writeWhole } from "../../runtime/write.js";
 import { digest } from "../resume/files.js";
 import type { Layout } from "./layout.js";
+import { type Entry, Section } from "./section.js";
 
 const [FORMAT, VERSION] = ["datadiff.incremental", 1];
 const FILE = /^checksums-([\da-f]{24})-[\da-f]{24}\.json$/;
 const UNUSED_MS = 30 * 86_400_000;
 /** Each choice of columns and filters has a file. */
 const MOST_FILES_PER_TABLE = 32;
-/** A marker sees writes and not decay on disk, so one bucket in this many is hashed although it has not changed. */
-const RENEWED_ONE_IN = 20;
 const MOST_ENTRIES = 2 ** 20;
-/** Clocks may differ by this much. An entry from further in the future would never become the oldest. */
-const SKEW_MS = 60_000;
-
-/** What is known of a set of row versions. */
-export type Entry = readonly [checksum: string, distinctKeys: string | null, hashedAt: number];
-
-/** Entries by the count and the summed marks of their rows. */
-export interface Section {
-  readonly earlier: Map<string, Entry>;
-  /** The oldest of them, which are to be hashed afresh. */
-  readonly due: ReadonlySet<string>;
-  /** Those that this run met. */
-  readonly current: Map<string, Entry>;
-}
 
 interface Content {
   readonly layout: Layout;
@@ -38,14 +23,14 @@ interface Content {
 const sha256 = (text: string) => createHash("sha256").update(text).digest();
 
 // The checksum of a few rows gives their values away to whoever guesses them, so it takes the server's word to read it.
-function seal(secret: string, entries: readonly [string, Entry][]): string {
+function seal(secret: string, entries: readonly Entry[]): string {
   const nonce = randomBytes(12);
   const cipher = createCipheriv("aes-256-gcm", sha256(secret), nonce);
   const sealed = [cipher.update(JSON.stringify(entries)), cipher.final()];
   return Buffer.concat([nonce, cipher.getAuthTag(), ...sealed]).toString("base64");
 }
 
-function unseal(secret: string, sealed: string): [string, Entry][] {
+function unseal(secret: string, sealed: string): Entry[] {
   const bytes = Buffer.from(sealed, "base64");
   const cipher = createDecipheriv("aes-256-gcm", sha256(secret), bytes.subarray(0, 12));
   cipher.setAuthTag(bytes.subarray(12, 28));
@@ -96,30 +81,22 @@ export class Store {
     const known = this.#opened.get(secret);
     if (known) return known;
     const sealed = this.content?.sections[digest(secret)];
-    const latest = Date.now() + SKEW_MS;
-    const entries = sealed ? unseal(secret, sealed).filter(([, [, , hashedAt]]) => hashedAt <= latest) : [];
-    // The sort is stable, so neighbours fall due together and an index reads them in one range.
-    const oldest = entries.sort(([, a], [, b]) => a[2] - b[2]).slice(0, Math.ceil(entries.length / RENEWED_ONE_IN));
-    const section = { earlier: new Map(entries), due: new Set(oldest.map(([key]) => key)), current: new Map() };
+    const section = new Section(sealed ? unseal(secret, sealed) : []);
     this.#opened.set(secret, section);
     return section;
   }
 
-  /** Gives up every entry that was made before that moment. */
-  forgetBefore(moment: number): void {
-    for (const { earlier, current } of this.#opened.values()) {
-      earlier.clear();
-      for (const [key, [, , hashedAt]] of current) if (hashedAt < moment) current.delete(key);
-    }
+  /** Gives up every entry that an earlier run made. */
+  forgetEarlier(): void {
+    for (const section of this.#opened.values()) section.forgetEarlier();
   }
 
-  /** After a whole pass, what it did not meet is gone from the table. */
   async save(layout: Layout, isWhole: boolean): Promise<void> {
     if (this.#opened.size === 0) return;
-    const sections = [...this.#opened].map(([secret, { earlier, current }]) => {
-      const unmet = isWhole ? [] : [...earlier].filter(([key]) => !current.has(key));
-      return [digest(secret), seal(secret, [...current, ...unmet].slice(0, MOST_ENTRIES))];
-    });
+    const sections = [...this.#opened].map(([secret, section]) => [
+      digest(secret),
+      seal(secret, section.entries(isWhole).slice(-MOST_ENTRIES)),
+    ]);
     const content = JSON.stringify({ layout, sections: Object.fromEntries(sections) } satisfies Content);
     const head = JSON.stringify({ format: FORMAT, version: VERSION, check: sha256(content).toString("hex") });
     await writeWhole(this.path, [`${head.slice(0, -1)},"content":${content}}\n`]);
