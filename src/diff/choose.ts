@@ -8,6 +8,8 @@ import type { PlannerOptions, Strategy } from "./strategy.js";
 
 /** Planning a join of more columns takes longer than judging so few rows. */
 const [WIDE_COLUMNS, FEW_ROWS] = [200, 1000];
+/** So many rows make a slice with either algorithm. */
+const ROWS_PER_LOGIN = 400_000;
 
 function choose(
   plan: Plan,
@@ -37,6 +39,14 @@ function choose(
   return { algorithm: "joindiff", reason: "since one engine holds every table" };
 }
 
+/** Over a slow link, logging in the sessions for the slices takes as long as all the planning. */
+function logInAhead({ sides }: Plan): void {
+  if (sides.some(({ table }) => table.seekable.length === 0)) return;
+  const slices = Math.max(...sides.map(({ table }) => Math.floor((table.estimatedRows ?? 0) / ROWS_PER_LOGIN)));
+  const sessions = Math.min(slices, ...sides.map(({ link }) => link.threads));
+  for (const { link } of sides) link.connection.logInAhead?.(sessions);
+}
+
 /** Looks at the tables' sizes and keys, and works out how to compare them. `keep` is as for the judge. */
 export async function chooseStrategy(
   workspace: Workspace,
@@ -44,6 +54,7 @@ export async function chooseStrategy(
   options: PlannerOptions,
   keep: number,
 ): Promise<Strategy> {
+  if (!options.dryRun) logInAhead(plan);
   const stored =
     options.incremental && options.algorithm !== "joindiff"
       ? await (await import("./incremental/incremental.js")).openIncremental(

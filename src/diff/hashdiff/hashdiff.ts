@@ -301,14 +301,6 @@ class HashDiff implements Strategy {
   }
 }
 
-/** Over a slow link, logging in takes as long as the survey. */
-function logInForSlices(plan: Plan): void {
-  const tables = plan.sides.map(({ table }) => table);
-  if (tables.some(({ seekable }) => seekable.length === 0)) return;
-  const slices = Math.floor(Math.max(...tables.map(({ estimatedRows = 0 }) => estimatedRows)) / SLICE_ROWS);
-  for (const { link } of plan.sides) link.connection.logInAhead?.(Math.min(workersOf(plan), slices));
-}
-
 export async function hashdiff(
   workspace: Workspace,
   plan: Plan,
@@ -316,7 +308,6 @@ export async function hashdiff(
   reuse?: Reuse,
 ): Promise<Strategy> {
   const space = { plan, axis: keyAxisOf(plan) };
-  if (!options.dryRun) logInForSlices(plan);
   const [survey, unhashed] = await Promise.all([
     surveyTables(space, SLICE_ROWS, options.dryRun),
     sidesWithoutChecksum(plan),

@@ -2,6 +2,7 @@ import { at, reasonOf } from "../../../adapters/errors.js";
 import { withoutLiterals } from "../../model/mask.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
+import type { Side } from "../../source/side.js";
 import { type Bisection, bisect, firstGrid } from "../hashdiff/bisect.js";
 import { checksumQuestion } from "../hashdiff/checksum.js";
 import type { Reuse, SliceWork } from "../hashdiff/reuse.js";
@@ -134,23 +135,22 @@ export async function openIncremental(
   folder: string,
   isDryRun = false,
 ): Promise<Reuse | { warning: string }> {
-  const markers = await allFinished(plan.sides.map((_, side) => markerOf(plan, side)));
+  const openStore = ({ link, table }: Side, side: number) =>
+    Store.open(folder, [link.connection.label, table.path], choiceOf(plan, side));
+  const [markers, stores] = await allFinished([
+    allFinished(plan.sides.map((_, side) => markerOf(plan, side))),
+    allFinished(plan.sides.map(openStore)),
+  ]);
   const lacks = markers.flatMap((marker, side) =>
     "lack" in marker ? `${at(plan.sides, side).name} is read in full, since ${marker.lack}` : [],
   );
   if (lacks.length === markers.length) return { warning: `--incremental had no effect: ${lacks.join("; ")}.` };
   const prepare = () => prepareOnce(workspace, folder);
   if (!isDryRun) await prepare();
-  const warnings: string[] = [];
-  const marked = await allFinished(
-    markers.map(async (marker, side) => {
-      if ("lack" in marker) return undefined;
-      const { link, table } = at(plan.sides, side);
-      const identity = [link.connection.label, table.path];
-      const store = await Store.open(folder, identity, choiceOf(plan, side), (warning) => warnings.push(warning));
-      return new MarkedSide(side, marker, store);
-    }),
+  const marked = markers.map((marker, side) =>
+    "lack" in marker ? undefined : new MarkedSide(side, marker, at(stores, side)),
   );
+  const warnings = marked.flatMap((side) => side?.store.warning ?? []);
   const notes = [`Checksums are kept in ${folder}.`, ...lacks.map((lack) => `${lack}.`)];
   return new StoredChecksums(plan, prepare, marked, notes, warnings);
 }

@@ -8,6 +8,8 @@ import type { Layout } from "./layout.js";
 import { type Entry, Section } from "./section.js";
 
 const [FORMAT, VERSION] = ["datadiff.incremental", 1];
+/** The last member of a file, of whose text `check` is the digest. */
+const CONTENT = ',"content":';
 const FILE = /^checksums-([\da-f]{24})-[\da-f]{24}\.json$/;
 const UNUSED_MS = 30 * 86_400_000;
 /** Each choice of columns and filters has a file. */
@@ -40,9 +42,11 @@ function unseal(secret: string, sealed: string): Entry[] {
 /** The content, nothing if there is no file, or what is wrong with it. */
 async function read(path: string): Promise<Content | string | undefined> {
   try {
-    const { format, version, check, content } = JSON.parse(await readFile(path, "utf8"));
+    const text = await readFile(path, "utf8");
+    const { format, version, check, content } = JSON.parse(text);
     if (format === FORMAT && version !== VERSION) return "was written by another version of datadiff";
-    return format === FORMAT && check === sha256(JSON.stringify(content)).toString("hex") ? content : "is damaged";
+    const written = text.slice(text.indexOf(CONTENT) + CONTENT.length, text.lastIndexOf("}"));
+    return format === FORMAT && check === sha256(written).toString("hex") ? content : "is damaged";
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     return error instanceof Error && "syscall" in error ? `cannot be read (${reasonOf(error)})` : "is damaged";
@@ -59,13 +63,15 @@ export class Store {
   private constructor(
     readonly path: string,
     private readonly content: Content | undefined,
+    /** Why its file was passed over. */
+    readonly warning?: string,
   ) {}
 
-  static async open(folder: string, table: unknown, choice: unknown, warn: (warning: string) => void): Promise<Store> {
+  static async open(folder: string, table: unknown, choice: unknown): Promise<Store> {
     const path = join(folder, `checksums-${digest(table)}-${digest(choice)}.json`);
     const content = await read(path);
-    if (typeof content === "string") warn(`${path} ${content}, so its table was hashed afresh.`);
-    return new Store(path, typeof content === "string" ? undefined : content);
+    if (typeof content !== "string") return new Store(path, content);
+    return new Store(path, undefined, `${path} ${content}, so its table was hashed afresh.`);
   }
 
   get layout(): Layout | undefined {
@@ -99,7 +105,7 @@ export class Store {
     ]);
     const content = JSON.stringify({ layout, sections: Object.fromEntries(sections) } satisfies Content);
     const head = JSON.stringify({ format: FORMAT, version: VERSION, check: sha256(content).toString("hex") });
-    await writeWhole(this.path, [`${head.slice(0, -1)},"content":${content}}\n`]);
+    await writeWhole(this.path, [head.slice(0, -1), CONTENT, content, "}\n"]);
   }
 }
 
