@@ -5,6 +5,7 @@ import { allFinished, childController, isConnectionError, type Reader, withRetri
 import { type Read, type Snapshots, withSnapshots } from "../runtime/snapshots.js";
 import type { Monitor } from "../runtime/workspace.js";
 import { rowsOf, type Side } from "../source/side.js";
+import type { Evidence } from "./judge/evidence.js";
 import type { Judge } from "./judge/judge.js";
 import type { Judgement } from "./judge/judgement.js";
 import type { Plan } from "./plan/plan.js";
@@ -135,8 +136,9 @@ class Scan {
 
   async #compare(task: Task, read: Read): Promise<void> {
     const work = (readers: Reader[]) => this.strategy.work(task.slice, readers);
+    let evidence: Evidence;
     try {
-      await this.judge.accept(await read((readers) => this.#progress.watch(task.slice, readers, work)));
+      evidence = await read((readers) => this.#progress.watch(task.slice, readers, work));
     } catch (error) {
       // Halving a whole table takes a query, and so a session that this round holds.
       const endsWorker = isConnectionError(error) || isWhole(task);
@@ -144,6 +146,8 @@ class Scan {
       if (endsWorker) throw error;
       return;
     }
+    // The judge has counted the slice by the time it can fail, so its failure is never a reason to read it again.
+    await this.judge.accept(evidence);
     this.#finished += 1;
     this.#unfinished -= 1;
     this.#progress.finish(task.slice);

@@ -12,6 +12,7 @@ const CASES_PER_DATA = 3;
 const SHOWN_ROWS = 6;
 /** Fast paths, each by a sign of it in a query. */
 const OTHER_PATHS = [
+  ["tablesample", "slices cut from a few pages"],
   ["dd_bounds", "bounds found by skipping"],
   ["too long to be joined", "rows joined as stored"],
 ];

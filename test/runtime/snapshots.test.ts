@@ -88,6 +88,17 @@ describe.each([postgresql, mysql])("$engine", (database) => {
     expect([marks(result), result.gaps]).toEqual([["-1"], []]);
   });
 
+  test.each([1, 2])("logins that are made ahead stay within --threads %i", async (threads) => {
+    await makeTables(database);
+    const proxy = await startProxy(
+      changeUri(database.uri, { search: database === mysql ? "ssl-mode=disabled" : "sslmode=disable" }),
+      { record: true },
+    );
+    onTestFinished(proxy.stop);
+    expect(marks(await compare({ database: proxy.uri, table: "a" }, b, { threads }))).toEqual(["-999999"]);
+    expect(proxy.sent()).toHaveLength(threads);
+  });
+
   test("a second look sees a new moment", async () => {
     await makeTables(database);
     const catchUp = pastRows(0, () => runNow(database, "insert into b values (999999, 1)"));
@@ -156,6 +167,30 @@ describe("PostgreSQL", () => {
       onProgress: ({ unit }) => (isReading ||= unit === "rows"),
     });
     expect([isReading, result.rows.unchanged]).toEqual([true, 2]);
+  });
+
+  test("nor is a table that only a filter reads", async () => {
+    await postgresql.run(`drop table if exists wanted, plain; create table wanted as select generate_series(1, 2) as id;
+      create table plain as table wanted`);
+    let isReading = false;
+    const reload = once(() => runNow(postgresql, "truncate wanted; insert into wanted values (1), (2)"));
+    const source = await proxied(postgresql, (chunk) => void (isReading && chunk.includes("from wanted") && reload()));
+    const result = await diff({
+      sources: [{ ...source, table: "plain", where: "id in (select id from wanted)" }, [{ id: 1 }, { id: 2 }]],
+      onProgress: ({ unit }) => (isReading ||= unit === "rows"),
+    });
+    expect([isReading, result.rows.unchanged]).toEqual([true, 2]);
+  });
+
+  test("the locks on plain tables are checked once for each session, not for each slice", async () => {
+    await makeTables(postgresql);
+    let [isReading, checks] = [false, 0];
+    const source = await proxied(postgresql, (chunk) => {
+      if (isReading && chunk.includes("pg_locks")) checks += 1;
+    });
+    const onProgress = ({ done, total }) => (isReading = done < total);
+    const result = await compare(source, postgresql.table("b"), { threads: 1, onProgress });
+    expect([marks(result), checks]).toEqual([["-999999"], 1]);
   });
 
   test("a session that never gets into the snapshot, as behind a full pooler, holds nothing up", async () => {

@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { DiffError } from "../../../adapters/errors.js";
+import { Judge } from "../../../src/diff/judge/judge.js";
 import { copyTo } from "../../adapters/files/writers.js";
 import { BISECT, compare, marks } from "../../support/compare.js";
 import { useDatabases } from "../../support/databases.js";
@@ -70,5 +72,15 @@ describe("a sorted Parquet file's rows are joined as they are stored", () => {
 
   test("or they are too long", async () => {
     expect(await against("lengthy", "repeat('x', case when id = 30000 then 500 else 1 end)", "id")).toBe(false);
+  });
+
+  test("a judge that runs out of memory ends the run, and no slice is read twice", async () => {
+    const { accept } = Judge.prototype;
+    const spy = vi.spyOn(Judge.prototype, "accept").mockImplementationOnce(async function (evidence) {
+      await accept.call(this, evidence);
+      throw new DiffError("OUT_OF_MEMORY", { problem: "No room.", remedy: "Make some." });
+    });
+    onTestFinished(() => spy.mockRestore());
+    await expect(against("judged", "id::text", "id")).rejects.toMatchObject({ code: "OUT_OF_MEMORY" });
   });
 });

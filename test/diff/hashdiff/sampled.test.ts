@@ -96,7 +96,8 @@ test.each([
     postgresql.run(make('collate "C"', "n")),
     mysql.run(`${make("", "if(n % 50000 = 1, 0, n)")}; analyze table ${table}`),
   ]);
-  const { result, isSampled } = await logged(postgresql.table(table), mysql.table(table));
+  const { result, isSampled, log } = await logged(postgresql.table(table), mysql.table(table));
+  expect(log.filter((line) => line.includes("tablesample"))).toHaveLength(1);
   expect([isSampled, marks(result)]).toEqual([isCut, ["~a1", "~a50001", `~${letter}100001`].sort()]);
   expect(result.cost.rows_fetched).toBeLessThan(2000);
 });

@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
+import { Section } from "../../../src/diff/incremental/section.js";
 import { Store } from "../../../src/diff/incremental/store.js";
 import { useDatabase } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
@@ -34,6 +35,19 @@ test.each<[string, (text: string) => string, string]>([
   expect(await run()).toMatchObject({ reused: expect.toSatisfy((rows) => rows > ROWS), warnings: [] });
 });
 
+test("a file of version 1 opens whole, and its oldest entry falls due", async () => {
+  const copy = folder.path("version-1");
+  cpSync(new URL("version-1", import.meta.url), copy, { recursive: true });
+  const store = await Store.open(copy, ["server", ["public", "orders"]], "every column");
+  const section = store.section("a secret");
+  expect([store.warning, store.layout]).toEqual([undefined, { widths: ["key 128"] }]);
+  expect(["128 -5", "128 7", "3 9"].map((versions) => section.reuse(versions)?.[1])).toEqual([
+    ["11", null, 1_700_000_002_000],
+    undefined,
+    ["0a9f", "2", 1_700_000_003_000],
+  ]);
+});
+
 test("runs at once share a folder", async () => {
   const { run, incremental } = runs("c");
   for (const _ of [1, 2]) {
@@ -46,14 +60,11 @@ test("runs at once share a folder", async () => {
 
 test("a checksum that changed with no write is reported, and nothing stored is trusted", async () => {
   const { run } = runs();
-  await run();
-  const { section } = Store.prototype;
-  const spy = vi.spyOn(Store.prototype, "section").mockImplementation(function (secret) {
-    const found = section.call(this, secret);
-    for (const [key, [, ...rest]] of found.earlier) found.earlier.set(key, ["1", ...rest]);
-    return found;
+  const { entries } = Section.prototype;
+  const spy = vi.spyOn(Section.prototype, "entries").mockImplementation(function (isWhole) {
+    return entries.call(this, isWhole).map(([versions, [, ...rest]]) => [versions, ["1", ...rest]]);
   });
-  onTestFinished(() => spy.mockRestore());
+  await run().finally(() => spy.mockRestore());
   expect(await run()).toMatchObject({ reused: 0, warnings: Array(2).fill(expect.stringContaining("damaged storage")) });
 });
 
