@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { createRequire } from "node:module";
+import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { crc32, inflateRawSync } from "node:zlib";
 import { reasonOf } from "../../errors.js";
@@ -23,7 +24,7 @@ const CODECS: Record<string, (block: Buffer) => Promise<Uint8Array>> = {
     if (crc32(plain) !== block.readUInt32BE(block.length - 4)) throw new Error("a block's checksum is wrong");
     return plain;
   },
-  zstandard: async (block) => (await import("fzstd")).decompress(block),
+  zstandard: async (block) => buffer((await import("../zstd.js")).unzstd(Readable.from([block]), "A block")),
   bzip2: async (block) => load<{ decode: Unpack }>("seek-bzip").decode(block),
   async xz(block) {
     const { XzReadableStream } = load<typeof import("xz-decompress")>("xz-decompress");

@@ -64,6 +64,26 @@ describe("a file as people save it reads as the clean one", () => {
     expect(await rowsOf(path)).toHaveLength(50_000);
     await expect(read(csv(readFileSync(path).subarray(0, 2000), "csv.zst"))).rejects.toThrow("cannot be read as zstd");
   });
+
+  // By zstd 1.5, of "id\n7\n" and of "8\n". Each frame ends in a checksum.
+  const [HEAD, MORE] = ["28b52ffd045829000069640a370af5e24459", "28b52ffd0458110000380a74823b92"];
+  const zstd = (hex: string) => csv(Buffer.from(hex, "hex"), "csv.zst");
+
+  test("zstd of several frames, among them ones to skip as pzstd writes", async () => {
+    const skipped = "502a4d180400000012000000";
+    expect(await rowsOf(zstd(skipped + HEAD + skipped + MORE))).toEqual([["7"], ["8"]]);
+  });
+
+  test.each([
+    ["a changed byte", HEAD.replace("0a370a", "0a390a"), "its checksum is wrong"],
+    ["a changed byte in a later frame", HEAD + MORE.replace("380a", "390a"), "its checksum is wrong"],
+    ["no last byte", HEAD.slice(0, -2), "it ends early"],
+    ["a dictionary in a later frame", `${HEAD}28b52ffd210702110000310a`, "with a dictionary"],
+    ["less than it states", "28b52ffd2003110000310a", "not of the size"],
+    ["text after it", `${HEAD}390a390a`, "other bytes follow"],
+  ])("zstd with %s is refused", async (_, hex, reason) => {
+    await expect(read(zstd(hex))).rejects.toThrow(reason);
+  });
 });
 
 test("any cells survive quoting, in place or through a tidied copy", async () => {
