@@ -44,19 +44,19 @@ function schemaChanges({ schema, settings }: Undecided, { autoIntersect, failOn 
 
 function rowReasons(found: Undecided, terms: Terms): string[] {
   const kinds = DIFFERENCE_KINDS.filter((kind) => failsOn(terms, kind) && found.rows[kind] > 0);
-  // With no key, a changed row shows as one removed and one added.
-  const mayBeChanged = kinds.length === 0 && found.key.length === 0 && failsOn(terms, "changed");
-  const differing = mayBeChanged
-    ? Math.min(found.rows.removed, found.rows.added)
-    : kinds.reduce((sum, kind) => sum + found.rows[kind], 0);
+  // With no key, or among the rows of a duplicated one, a changed row shows as one removed and one added.
+  const isUnpaired = found.key.length === 0 || found.sources.some((source) => source.duplicate_keys > 0);
+  const hidesChanges = isUnpaired && failsOn(terms, "changed") && kinds.every((kind) => kind === "changed");
+  const perhaps = hidesChanges ? Math.min(found.rows.removed, found.rows.added) : 0;
+  const differing = kinds.reduce((sum, kind) => sum + found.rows[kind], perhaps);
   const { rows = 0, percent = 0 } = terms.maxDifferences ?? {};
   const larger = Math.max(...found.sources.map((source) => source.rows ?? 0));
   const allowed = rows + Math.floor(Number(((larger * percent) / 100).toPrecision(15)));
   if (differing <= allowed) return [];
   const allowance = terms.maxDifferences ? `, with ${number(allowed)} allowed` : "";
-  return [
-    `${counted(differing, "row")} ${mayBeChanged ? "perhaps changed, with no key to tell" : kinds.join(" or ")}${allowance}`,
-  ];
+  const doubt = found.key.length === 0 ? "with no key to tell" : "since keys repeat";
+  const how = perhaps === 0 ? kinds.join(" or ") : `${[...kinds, "perhaps changed"].join(" or ")}, ${doubt}`;
+  return [`${counted(differing, "row")} ${how}${allowance}`];
 }
 
 /** Totals cannot tell which kind of row moved them. */
