@@ -99,8 +99,9 @@ export class Converter {
   convert(fetched: string, side: number): string | undefined {
     // Bytes that their character set assigns to nothing come with a mark, which is not the value.
     if (/\ufffd\\x[\da-f]+$/.test(fetched)) return undefined;
-    if (this.isAlike) return fetched;
     const { column, type } = this;
+    // Bytes that equal a bit string may be of another length than these.
+    if (this.isAlike || (side === 1 && type.kind === "binary")) return fetched;
     const canonical = applySteps(at(this.#steps, side), fetched) ?? fetched;
     if (needsRewriting(column.rule, at(column.types, side), type)) return this.#rewritten(canonical);
     // A document keeps its own order of keys, and text its own spelling.
