@@ -1,7 +1,7 @@
 import { cancellable } from "../cancel.js";
 import { sqlName } from "../column-names.js";
 import type { FileSource, Table } from "../contract.js";
-import { DiffError, isDiskFull, reasonOf } from "../errors.js";
+import { DiffError, hasCode, isDiskFull, reasonOf } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
 import { join, type Sql, sql } from "../sql.js";
 import type { Host } from "./reading.js";
@@ -80,25 +80,37 @@ const soleKind = (kinds: ReadonlySet<string> = new Set()) =>
 const spent = new WeakSet<object>();
 
 /** A generator or a stream is empty the second time, and two empty sources would be the same. */
-function spend(rows: Rows): void {
-  if (spent.has(rows)) {
+function spend(once: object): void {
+  if (spent.has(once)) {
     throw new DiffError("USAGE", {
       problem: "A generator or stream was given as a source twice, and has no rows left.",
       remedy: "Make a new one for each comparison, or give an array.",
     });
   }
-  if ("next" in rows || "pipe" in rows || "getReader" in rows) spent.add(rows);
+  spent.add(once);
+}
+
+/** An object that looks like a collection may hand out one generator each time it is asked. */
+function firstPass(rows: Rows): Rows {
+  if ("next" in rows || "pipe" in rows || "getReader" in rows) spend(rows);
+  if (Symbol.asyncIterator in rows) {
+    const iterator = rows[Symbol.asyncIterator]();
+    if (!Object.is(iterator, rows)) spend(iterator);
+    return { [Symbol.asyncIterator]: () => iterator };
+  }
+  const iterator = rows[Symbol.iterator]();
+  if (!Object.is(iterator, rows)) spend(iterator);
+  return { [Symbol.iterator]: () => iterator };
 }
 
 /** Copies rows to a file of JSON lines as they come, and reads that. Each column's type holds for all of its values. */
 export async function openRows(rows: Rows, host: Host, readLines: (path: string) => Promise<Table>): Promise<Table> {
-  spend(rows);
   const kinds = new Map<unknown, Set<string>>();
   let done = 0;
   async function* chunks() {
     let text = "";
     try {
-      for await (const row of rows) {
+      for await (const row of firstPass(rows)) {
         const cells = cellsOf(row);
         for (const [column, value] of cells) {
           if (value !== null && value !== undefined)
@@ -113,7 +125,7 @@ export async function openRows(rows: Rows, host: Host, readLines: (path: string)
         host.context.onProgress({ task: "reading rows", unit: "rows", done, total: undefined });
       }
     } catch (cause) {
-      if (isDiskFull(cause)) throw cause;
+      if (isDiskFull(cause) || hasCode(cause, "USAGE")) throw cause;
       throw new DiffError("QUERY_FAILED", {
         problem: `Row ${done + 1} of a source cannot be read: ${reasonOf(cause)}`,
         remedy: "Give objects or scalars made of text, numbers, booleans, dates, bytes, arrays and plain objects.",

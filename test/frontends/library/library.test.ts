@@ -94,6 +94,13 @@ describe("rows as a source", () => {
     }
   });
 
+  test("an object that hands out one iterator twice is not taken for an empty table", async () => {
+    const wrapped = (once = [{ id: 1 }].values()) => ({ [Symbol.iterator]: () => once });
+    const sources = [wrapped(), wrapped()];
+    expect((await diff({ sources })).rows.unchanged).toBe(1);
+    await expect(diff({ sources })).rejects.toThrow("has no rows left");
+  });
+
   test("a used generator is not taken for an empty table", async () => {
     const sources = [[1].values(), [2].values()];
     expect((await diff({ sources })).result).toBe("different");
