@@ -28,6 +28,13 @@ function save(path: string, script: Script): void {
 
 const DIFFERENT = 2;
 
+function saveOnExit(script: Script, ifDifferent: string, otherwise: string | undefined): void {
+  process.once("exit", (code) => {
+    const path = code === DIFFERENT ? ifDifferent : otherwise;
+    if (path) save(path, script);
+  });
+}
+
 /** A cache holds what one run has compiled, and these sources need different code. */
 function useOf(args: readonly string[]): string {
   if (args.some((arg) => arg.includes("://"))) return "servers";
@@ -47,11 +54,8 @@ export function loadPrograms(args: readonly string[]): typeof Programs {
     const fullest = read(cacheOf("different"));
     const cachedData = fullest ?? read(cacheOf("any"));
     const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
-    process.once("exit", (code) => {
-      // A run that finds differences compiles the most, and one that only prints help too little.
-      if (code === DIFFERENT ? !fullest : !cachedData && args.length > 2)
-        save(cacheOf(code === DIFFERENT ? "different" : "any"), script);
-    });
+    // A run that finds differences compiles the most, and one that only prints help too little.
+    if (!fullest) saveOnExit(script, cacheOf("different"), cachedData || args.length <= 2 ? undefined : cacheOf("any"));
     return script.runInThisContext()(Object.assign(load, require), url.href);
   }
 
