@@ -37,14 +37,17 @@ export async function openSnapshot(
   const start = ({ ask }: Transaction<FieldPacket>) => ask(sql`start transaction with consistent snapshot`, signal);
   const lock = ({ ask }: Transaction<FieldPacket>) =>
     signature.check((query) => ask(query, signal), server.label, tables);
+  const bePatient = ({ ask }: Transaction<FieldPacket>) => ask(sql`set lock_wait_timeout = default`, signal);
   try {
-    // An ALTER TABLE that queues behind the first session must not hold up the others, which that session waits for.
+    // The first session asks first, so that it gets a login where the server allows few. An ALTER TABLE that queues
+    // behind it must not hold up the others, which it waits for.
+    const counting = logWrites();
     const impatient = withOthers(({ ask }) => ask(sql`set lock_wait_timeout = 1`, signal));
-    const before = await logWrites().finally(() => impatient);
+    const before = await counting.finally(() => impatient);
     await Promise.all([start(first), withOthers(start)]);
     const isQuiet = before > 0 && (await logWrites()) === before;
     await lock(first);
-    await withOthers((other) => lock(other).finally(() => other.ask(sql`set lock_wait_timeout = default`, signal)));
+    await withOthers((other) => lock(other).finally(() => bePatient(other)));
     const left = unused();
     return {
       sessions: left.length,
@@ -53,6 +56,7 @@ export async function openSnapshot(
       close: async () => void (await Promise.all(left.splice(0).map((session) => session.close()))),
     };
   } catch (error) {
+    await withOthers(bePatient);
     await Promise.all(unused().map((session) => session.close()));
     throw error;
   }

@@ -1,4 +1,4 @@
-import { at, hasCode } from "../../adapters/errors.js";
+import { at, hasCode, internalError } from "../../adapters/errors.js";
 import { sql } from "../../adapters/sql.js";
 import type { Gap } from "../model/ledger.js";
 import { allFinished, childController, isConnectionError, type Reader, withRetries } from "../runtime/link.js";
@@ -90,6 +90,7 @@ class Scan {
         this.#waiting.splice(0, 1, ...(await this.#replace(lone, error)));
       }
     }
+    if (this.#unfinished > 0) throw internalError("A slice was neither compared nor tried again.");
     return true;
   }
 

@@ -252,6 +252,13 @@ describe("PostgreSQL", () => {
 });
 
 describe("MySQL", () => {
+  test.each([1, 3])("slices go on where a user may have %i logins", async (most) => {
+    await makeTables(mysql);
+    const database = await newLogin(mysql, "grant select on a to LOGIN");
+    await mysql.run(`alter user ${new URL(database).username} with max_user_connections ${most}`);
+    expect(marks(await compare({ database, table: "a" }, mysql.table("b")))).toEqual(["-999999"]);
+  });
+
   test("a key that moves between the sessions' snapshots is not lost", async () => {
     await makeTables(mysql);
     let snapshots = 0;

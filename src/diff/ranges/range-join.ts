@@ -16,6 +16,7 @@ const [FEW_RANGES, MOST_RANGES, WIDE] = [64n, 4096n, 64n];
 const [FEWEST_FETCHED, MOST_FETCHED] = [3, 2 ** 14];
 /** Within this, no bound's arithmetic overflows. */
 const FARTHEST = 2n ** 60n;
+const RANGE_COLUMN = /^dd_(n|low\d*|high\d*)$/i;
 
 /** A list of ranges. */
 export interface Ranges {
@@ -33,15 +34,19 @@ export interface RangedGrid {
 
 /** Any other index, or a filter, might lead the engine to scan the table once for each range. */
 export function isKeyedBy(plan: Plan, side: number): boolean {
-  const { table, filters, transformations, shards } = at(plan.sides, side);
+  const { dialect, table, filters, transformations, shards } = at(plan.sides, side);
   const names = plan.key.map(({ columns }) => at(columns, side).name);
   const isTheKey = (columns: readonly string[]) =>
     columns.length === names.length && columns.every((name, place) => name === names[place]);
   const isPlain = table.path !== undefined && filters.length === 0 && !transformations && !shards;
   const hasPolicy = table.gaps?.some(({ kind }) => kind === "row_security");
   const isSoleLead = names.every((name, place) => table.seekable.includes(name) === (place === 0));
+  // Without LATERAL, the table's columns are in one scope with those of the ranges.
+  const isAmbiguous =
+    !dialect.ownOrder?.rangeJoin?.isLateral && table.columns.some(({ name }) => RANGE_COLUMN.test(name));
   return (
     isPlain &&
+    !isAmbiguous &&
     !hasPolicy &&
     isSoleLead &&
     table.keys.some(({ primary, enforced, columns }) => primary && enforced && isTheKey(columns))

@@ -118,7 +118,11 @@ async function runsFromPages(
   // The limit is for a table that is far larger than its statistics say.
   const thinned = (keys: Sql) => sql`select * from (select ${keys}, row_number() over () as dd_n from ${pages}) numbered
     where dd_n % ${step} = 0 limit ${16 * parts * RUN}`;
-  const keys = await link.rows(keysQuery(plan, side, [], thinned));
+  // Not every kind of storage has pages.
+  const keys = await link
+    .rows(keysQuery(plan, side, [], thinned))
+    .catch((error) => (hasCode(error, "QUERY_FAILED") ? undefined : Promise.reject(error)));
+  if (!keys) return undefined;
   const startOf = (part: number) => Math.floor((part * keys.length) / parts);
   const runs = Array.from({ length: parts - 1 }, (_, part) => keys.slice(startOf(part + 1), startOf(part + 2)));
   return runs.filter((run) => run.length > 0);

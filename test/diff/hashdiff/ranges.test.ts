@@ -149,3 +149,11 @@ test("between two PostgreSQL tables, no trade of values or of NULL keeps a check
   const result = await compare(...sides, { algorithm: "hashdiff", bisectionThreshold: 2, bisectionFactor: 64 });
   expect(result.rows).toMatchObject({ changed: trades.length * 3, unchanged: 0 });
 });
+
+test("a column may have the name of one of a range's", async () => {
+  const make = (changed: number) => `create table named (id int primary key, dd_n int, dd_high int);
+    insert into named values ${Array.from({ length: 200 }, (_, id) => `(${id}, ${Number(id % 40 === changed)}, 0)`)}`;
+  await Promise.all([postgresql.run(make(-1)), mysql.run(make(7))]);
+  const result = await compare(postgresql.table("named"), mysql.table("named"), { bisectionThreshold: 10 });
+  expect(marks(result)).toEqual(["~127", "~167", "~47", "~7", "~87"]);
+});
