@@ -55,7 +55,7 @@ function treeOf(rows: readonly Row[]): Element {
   let next = 0;
   function take(): Element {
     const element = next++;
-    const [, name, physical = null, repetition, count, scale, precision, id, , logical] = at(rows, element);
+    const [name, physical = null, repetition, count, scale, precision, id, , logical] = at(rows, element);
     return {
       name: name ?? "",
       id: id === null ? undefined : Number(id),
@@ -119,19 +119,20 @@ export async function describeParquet(files: readonly LocalFile[], reading: Read
   if (files.length === 0) return [];
   for (const file of files) channel.files.add({ ...file, format: "Parquet" });
   const paths = pathList([...new Set(files.map(({ path }) => path))]);
+  // One text for each element costs far less to fetch than its parts, and only one of each schema is parsed.
   const elements = await channel.rows(
-    sql`select file_name, name, type, repetition_type, num_children, scale, precision, field_id, converted_type, logical_type, type_length
-      from parquet_schema(${paths}) order by file_name, column_id`,
+    sql`select file_name, to_json([name, type, repetition_type, num_children::varchar, scale::varchar, precision::varchar,
+      field_id::varchar, converted_type, logical_type, type_length::varchar]) from parquet_schema(${paths}) order by file_name, column_id`,
     signal,
   );
   const rowsByPath = await countRows(paths, reading);
   const schemaByPath = new Map<string, Pick<ParquetFile, "fields" | "chunks">>();
   const schemas = groupBy(elements, ([path]) => String(path));
-  const declared = (rows: readonly Row[]) => JSON.stringify(rows.map((row) => row.slice(1)));
+  const declared = (rows: readonly Row[]) => `[${rows.map((row) => row[1])}]`;
   for (const alike of groupBy(schemas, declared)) {
     const pathOf = (rows: readonly Row[]) => resolve(String(at(rows, 0)[0]));
     const first = at(alike, 0);
-    const { children } = treeOf(first);
+    const { children } = treeOf(JSON.parse(declared(first)));
     const columns = await columnsOf(channel, parquetScan(pathList([pathOf(first)]), children.length), signal);
     const fields = children.map((element, index) => fieldOf(element, at(columns, index).type));
     const columnOfChunk = children.flatMap((element, index) => Array<number>(chunksIn(element)).fill(index));

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { codeOf } from "../../errors.js";
 import type { Listed, Store } from "./store.js";
@@ -22,8 +23,13 @@ async function* list(prefix: string, deep: boolean, signal: AbortSignal): AsyncG
 export const localStore: Store = {
   label: (key) => key || ".",
   async size(key) {
-    const stats = await stat(key).catch(orNothing);
-    return stats && !stats.isDirectory() ? stats.size : undefined;
+    try {
+      // A lake asks this of each of its files, and waiting for each would cost several times as much.
+      const stats = statSync(key);
+      return stats.isDirectory() ? undefined : stats.size;
+    } catch (error) {
+      return orNothing(error);
+    }
   },
   list,
   credentials: "Check the file's permissions.",

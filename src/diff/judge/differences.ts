@@ -13,6 +13,7 @@ import { cellOn, cellsOn, countVerdicts, type DifferenceKind, firstOfEachKind, k
 /** However few differences are listed, this many are kept, evenly drawn from all that were fetched. */
 export const SAMPLE_ROWS = 2000;
 export const SAMPLE_ORDER = sql`hash(id, slot)`;
+const FEW_ROWS = 1000;
 
 /** A difference with all of its cells, in the order of the shape's columns. */
 export interface RowDifference {
@@ -118,7 +119,9 @@ export class Differences {
     const { shape, verdicts } = this;
     if (!verdicts || most === 0) return [];
     const order = join([...(leading ? [leading] : []), keyOrder(shape)]);
-    const some = sql`(select * from (${firstOfEachKind(shape, verdicts, most, order)})
+    // Sorting few costs less than planning how not to.
+    const candidates = this.keptRows <= FEW_ROWS ? verdicts : sql`(${firstOfEachKind(shape, verdicts, most, order)})`;
+    const some = sql`(select * from ${candidates}
       order by row_number() over (partition by kind order by ${order}), ${order} limit ${most})`;
     return this.#inBothSpellings(this.keptRows <= most ? verdicts : some, order);
   }
