@@ -46,15 +46,17 @@ const MOST_SEARCHED = 20;
 
 export type Term = readonly [column: Sql, value: Sql];
 
-export function termsOf(plan: Plan, key: Key, side: number): Term[] {
+export function literalsOf(plan: Plan, key: Key, side: number): Sql[] {
   return key.map((value, place) => {
-    const column = at(plan.key, place);
-    const type = at(column.types, side);
+    const type = at(at(plan.key, place).types, side);
     // A bare text takes the column's collation, and a bare numeral need not fit its type.
     const bare = type.kind === "integer" ? keyword(`(${value})`) : type.kind === "text" && text(value);
-    return [columnName(column, side), bare || at(plan.sides, side).dialect.literal(value, type)];
+    return bare || at(plan.sides, side).dialect.literal(value, type);
   });
 }
+
+export const termsOf = (plan: Plan, key: Key, side: number): Term[] =>
+  literalsOf(plan, key, side).map((value, place) => [columnName(at(plan.key, place), side), value]);
 
 const equal = (terms: readonly Term[]) => terms.map(([column, value]) => sql`${column} = ${value}`);
 

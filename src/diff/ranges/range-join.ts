@@ -5,7 +5,7 @@ import { groupBy } from "../../model/group.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "./conditions.js";
-import { beside, besideTerms, shared, type Term, termsOf } from "./own-order.js";
+import { beside, besideTerms, literalsOf, shared, type Term, termsOf } from "./own-order.js";
 import { ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf } from "./region.js";
 
 // Reads each bucket as a range of the primary key, which spares the engine placing every row and sorting them all.
@@ -87,7 +87,7 @@ function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], 
   const termsAt = (end: string) => columns.map((column, place): Term => [column, keyword(`dd_ranges.${end}${place}`)]);
   const [low, high] = [termsAt("dd_low"), termsAt("dd_high")];
   const names = ["dd_n", ...["dd_low", "dd_high"].flatMap((end) => columns.map((_, place) => end + place))];
-  const values = bounds.map((key) => termsOf(plan, key, side).map(([, value]) => value));
+  const values = bounds.map((key) => literalsOf(plan, key, side));
   const numbers = [...bounds.keys()].slice(1);
 
   const ranges = [...groupBy(numbers, (n) => shared(bounds[n - 1], bounds[n]))].map(([skipped, some]): Ranges => {
