@@ -122,6 +122,8 @@ export interface Checksums {
     of(value: Sql): Sql;
     /** The same for a row, without joining its fields. Each is a text or a 64-bit integer, and may be NULL. */
     readonly ofFields?: (fields: readonly ({ text: Sql } | { integer: Sql })[]) => Sql;
+    /** An integer that no other value of the type has, where that costs less than its text. */
+    readonly asInteger?: (value: Sql, type: ColumnType) => Sql | undefined;
   };
   /** Hex of a text's UTF-8 bytes, from an engine that also has SUBSTR and RPAD. It makes buckets of text keys cheap. */
   readonly textHex?: (value: Sql) => Sql;

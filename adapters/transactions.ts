@@ -58,6 +58,8 @@ export interface Server<Field> {
   readonly label: string;
   /** It takes a login and begins on its first statement. */
   begin(prelude?: string): Transaction<Field>;
+  /** For a query that reads no table, and so needs no transaction. */
+  askOutside(query: Sql, signal: AbortSignal): Promise<Row[]>;
   logInAhead(sessions: number): void;
   close(): Promise<void>;
 }
@@ -104,7 +106,7 @@ function openServer<Client extends EventEmitter, Field>(
     return cancelling;
   }
 
-  function begin(prelude = ""): Transaction<Field> {
+  function begin(prelude = "", isOutside = false): Transaction<Field> {
     let login: Promise<Client> | undefined;
     let reading: Promise<unknown> | undefined;
     let client: Client | undefined;
@@ -129,7 +131,7 @@ function openServer<Client extends EventEmitter, Field>(
 
     const send = <T>(signal: AbortSignal, work: (client: Client) => Promise<T>) =>
       onLogin(signal, async (own) => {
-        reading ??= driver.beginReading(own, prelude);
+        if (!isOutside) reading ??= driver.beginReading(own, prelude);
         await reading;
         signal.throwIfAborted();
         return work(own);
@@ -193,8 +195,13 @@ function openServer<Client extends EventEmitter, Field>(
     return { session, ask: (query, signal) => send(signal, (own) => driver.query(own, query.render(quoting))) };
   }
 
+  function askOutside(query: Sql, signal: AbortSignal): Promise<Row[]> {
+    const { session } = begin("", true);
+    return session.rows(query, signal).finally(session.close);
+  }
+
   const close = () => withinCancelTimeout(() => Promise.allSettled(cancellations)).then(() => pool.close());
-  return { label, begin, logInAhead: (sessions) => pool.openAhead(sessions), close };
+  return { label, begin, askOutside, logInAhead: (sessions) => pool.openAhead(sessions), close };
 }
 
 /** Connects, and asks the server what its connection depends on. A wrong address or password shows at once. */
@@ -204,11 +211,10 @@ export async function connectPooled<Client extends EventEmitter, Field>(
   adapt: (server: Server<Field>, ask: (query: Sql) => Promise<Row[]>) => Promise<Omit<Connection, "label" | "close">>,
 ): Promise<Connection> {
   const server = openServer(driver, context);
-  const { session } = server.begin();
   // The driver's own time-out comes first, since its message says more.
   const deadline = connectDeadline(driver.label, driver.connectTimeoutMs + 2000);
   try {
-    const adapted = await adapt(server, (query) => session.rows(query, deadline)).finally(session.close);
+    const adapted = await adapt(server, (query) => server.askOutside(query, deadline));
     return { ...adapted, label: driver.label, logInAhead: server.logInAhead, close: server.close };
   } catch (error) {
     await server.close();

@@ -28,9 +28,9 @@ export async function openSnapshot(
     others = (await Promise.all(kept)).flat();
   }
 
-  async function logWrites(): Promise<number> {
+  async function logWrites({ ask }: Transaction<FieldPacket>): Promise<number> {
     if (sessions === 1) return 0;
-    const { rows } = await first.ask(sql`show global status like 'Innodb_log_write_requests'`, signal);
+    const { rows } = await ask(sql`show global status like 'Innodb_log_write_requests'`, signal);
     return Number(rows[0]?.[1] ?? 0);
   }
 
@@ -41,12 +41,12 @@ export async function openSnapshot(
   try {
     // The first session asks first, so that it gets a login where the server allows few. An ALTER TABLE that queues
     // behind it must not hold up the others, which it waits for.
-    const counting = logWrites();
+    const counting = logWrites(first);
     const impatient = withOthers(({ ask }) => ask(sql`set lock_wait_timeout = 1`, signal));
     const before = await counting.finally(() => impatient);
     await Promise.all([start(first), withOthers(start)]);
-    const isQuiet = before > 0 && (await logWrites()) === before;
-    await lock(first);
+    const [after] = await Promise.all([others[0] && logWrites(others[0]).catch(() => undefined), lock(first)]);
+    const isQuiet = before > 0 && after === before;
     await withOthers((other) => lock(other).finally(() => bePatient(other)));
     const left = unused();
     return {

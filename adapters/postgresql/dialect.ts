@@ -172,6 +172,14 @@ function hashFields(fields: readonly ({ text: Sql } | { integer: Sql })[]): Sql 
   return sql`hashint4extended(0, ${balanced(hashes, sql` # `)})`;
 }
 
+/** No finite date lies as far from the year 2000 as an integer's ends. */
+function asInteger(value: Sql, { kind }: ColumnType): Sql | undefined {
+  if (kind === "boolean") return sql`${value}::int`;
+  if (kind !== "date") return undefined;
+  return sql`case when isfinite(${value}) then ${value} - date '2000-01-01'
+    when ${value} = 'infinity' then ${2 ** 31 - 1} when ${value} = '-infinity' then ${1 - 2 ** 31} end`;
+}
+
 export const postgresql: Dialect = {
   ...standard,
   signsOfWrites: (path) => [
@@ -228,6 +236,7 @@ export const postgresql: Dialect = {
     name: "hashtextextended",
     of: (value) => sql`hashtextextended((${value}) collate "C", 0)`,
     ofFields: hashFields,
+    asInteger,
   },
 };
 

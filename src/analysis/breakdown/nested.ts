@@ -1,5 +1,5 @@
 import { at } from "../../../adapters/errors.js";
-import { allOf, join, sql } from "../../../adapters/sql.js";
+import { allOf, sql } from "../../../adapters/sql.js";
 import type { RowDifference } from "../../diff/judge/differences.js";
 import { differencesIn } from "../../diff/judge/tally.js";
 import { cellOn, hasChanged } from "../../diff/judge/verdicts.js";
@@ -27,14 +27,16 @@ export async function columnsWithPaths(plan: Plan, { tally, differences }: RowDi
     ([index, { name }]) => verdicts && tally.changes[index] && !plan.masked.includes(name),
   );
   const texts = changed.filter(([, column]) => !isNested(column) && mayHoldJson(column)).map(([index]) => index);
-  const holdJson = texts.map((index) => {
-    const opensJson = plan.sides.map((_, side) => sql`left(${cellOn(side, index)}, 1) in ('{', '[')`);
-    return sql`count(*) filter (where ${allOf([hasChanged(index), ...opensJson])})`;
-  });
-  const [counts = []] =
-    verdicts && texts.length > 0 ? await scratch.run(sql`select ${join(holdJson)} from ${verdicts}`) : [];
+  const opensJson = plan.sides.map((_, side) => sql`left(${cellOn(side, sql`place`)}, 1) in ('{', '[')`);
+  const found =
+    verdicts && texts.length > 0
+      ? await scratch.run(
+          sql`select distinct unnest(list_filter(changed, lambda place: ${allOf(opensJson)})) from ${verdicts}`,
+        )
+      : [];
+  const holdJson = new Set(found.map(([index]) => Number(index)));
   return changed
-    .filter(([index, column]) => isNested(column) || Number(counts[texts.indexOf(index)]) > 0)
+    .filter(([index, column]) => isNested(column) || (texts.includes(index) && holdJson.has(index)))
     .map(([index]) => index);
 }
 

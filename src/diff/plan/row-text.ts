@@ -89,12 +89,14 @@ function layout(plan: Plan, columns: readonly PlannedColumn[]): { frames: Frame[
 /** The engine's own hash of a side's row, field by field. Nothing, unless every side can take it. */
 export function fieldsHash(plan: Plan, side: number): Sql | undefined {
   if (!plan.sides.every(({ dialect }) => dialect.nativeHash?.ofFields)) return undefined;
-  const fields = plan.columns.map((column) =>
-    column.types.every(({ kind, spelled }) => kind === "integer" && !spelled)
-      ? { integer: columnName(column, side) }
-      : { text: columnText(plan, column, side) },
-  );
-  return at(plan.sides, side).dialect.nativeHash?.ofFields?.(fields);
+  const { nativeHash } = at(plan.sides, side).dialect;
+  const fields = plan.columns.map((column) => {
+    const [name, type] = [columnName(column, side), at(column.types, side)];
+    const isOfOneKind = column.types.every(({ kind, spelled }) => kind === type.kind && !spelled);
+    const integer = isOfOneKind && (type.kind === "integer" ? name : nativeHash?.asInteger?.(name, type));
+    return integer ? { integer } : { text: columnText(plan, column, side) };
+  });
+  return nativeHash?.ofFields?.(fields);
 }
 
 function fieldOf(plan: Plan, column: PlannedColumn, side: number, frame: Frame): Field {

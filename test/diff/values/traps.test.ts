@@ -39,6 +39,16 @@ describe("checksums", () => {
     expect(await changed(make(postgresql, "int", "1", "2"), make(postgresql, "int", "2", "1"))).toBe("1,2");
   });
 
+  test("PostgreSQL: dates and booleans, which are hashed as integers", async () => {
+    const dates = ["null", "'2000-01-01'", "'infinity'", "'-infinity'", "'5874897-12-31'", "'4713-01-01 BC'"];
+    const turned = (type: string, values: string[]) =>
+      changed(make(postgresql, type, ...values), make(postgresql, type, ...values.slice(1), values[0]), {
+        bisectionThreshold: 1,
+      });
+    expect(await turned("date", dates)).toBe("1,2,3,4,5,6");
+    expect(await turned("boolean", ["null", "false", "true"])).toBe("1,2,3");
+  });
+
   test("DuckDB: codes that collide in its own hash", async () => {
     const codes = ["'ORD-0238-LINE-00'", "'ORD-0233-LINE-05'"];
     expect(await changed(make(duckdb, "text", ...codes), make(duckdb, "text", ...codes.toReversed()))).toBe("1,2");
