@@ -1,6 +1,7 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import type { Row, Spool } from "./contract.js";
+import { join, keyword, type Sql, sql, text } from "./sql.js";
 
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
 
@@ -9,6 +10,13 @@ const field = (value: string | null) =>
 
 /** Rows in the spool's text format. */
 export const spoolText = (rows: readonly Row[]): string => rows.map((row) => `${row.map(field).join("\t")}\n`).join("");
+
+/** For `Session.lines`: the query's rows as one value, which costs a driver far less than many rows. It is NULL for none. */
+export function asOneText(query: Sql, width: number): Sql {
+  const names = Array.from({ length: width }, (_, place) => keyword(`dd_${place}`));
+  const fields = names.map((name) => sql`coalesce(${name}, ${text("\\N")})`);
+  return sql`select string_agg(concat_ws(chr(9), ${join(fields)}) || chr(10), '') from (${query}) dd_lines (${join(names)})`;
+}
 
 /** Writes chunks that are already in the spool's text format. `rows` is asked once they are all written. */
 export async function spoolChunks(

@@ -4,6 +4,7 @@ import type { Connect, Context, Kept, Session } from "../contract.js";
 import { at, DiffError, hasCode, reasonOf } from "../errors.js";
 import { pastLinks } from "../paths.js";
 import { readSettings } from "../settings.js";
+import { asOneText } from "../spool.js";
 import { name, type Sql, sql, text } from "../sql.js";
 import type { ReadStructure } from "../structure.js";
 import { describe, listTables } from "./catalog.js";
@@ -55,6 +56,7 @@ function sessionOn(database: Database, channel: Channel, label: string, context:
     describe: (relation, signal) => describe(channel, label, relation, signal),
     listTables: (schema, signal) => listTables(channel, schema, signal),
     rows: (query, signal) => channel.rows(logged(query), signal),
+    lines: async (query, width, signal) => at(await channel.rows(asOneText(logged(query), width), signal), 0)[0] ?? "",
     async spool(query, path, signal) {
       const copy = sql`copy (${logged(query)}) to ${text(path)} (format parquet, row_group_size 32768)`;
       const rows = Number(at(await channel.rows(copy, signal), 0)[0]);

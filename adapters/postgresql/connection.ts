@@ -2,8 +2,8 @@ import { Client, type ClientConfig, type FieldDef } from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import type { Connect, Connection, ConnectionSettings, Context, Row, Spool } from "../contract.js";
 import { at, engineError, reasonOf } from "../errors.js";
-import { spoolChunks } from "../spool.js";
-import { join, name, type Sql, sql } from "../sql.js";
+import { asOneText, spoolChunks } from "../spool.js";
+import { join, keyword, name, type Sql, sql } from "../sql.js";
 import { type Catalog, connectPooled, type Driver, type Server } from "../transactions.js";
 import { describe, listTables } from "./catalog.js";
 import { dialectFor, postgresql } from "./dialect.js";
@@ -48,11 +48,8 @@ export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef
   ): Promise<Omit<Connection, "engine" | "label" | "close">>;
 }
 
-/** One value costs the driver far less than many rows. */
 async function lines(client: Client, text: string, width: number): Promise<string> {
-  const names = Array.from({ length: width }, (_, place) => `dd_${place}`);
-  const line = `concat_ws(E'\\t', ${names.map((one) => `coalesce(${one}, E'\\\\N')`).join(", ")}) || E'\\n'`;
-  const { rows } = await query(client, `select string_agg(${line}, '') from (${text}) dd_lines (${names.join(", ")})`);
+  const { rows } = await query(client, asOneText(keyword(text), width).render(postgresql));
   return at(rows, 0)[0] ?? "";
 }
 
