@@ -90,6 +90,7 @@ export type GapKind =
   | "replica_lag"
   | "new_table"
   | "hidden_tables"
+  | "spent_source"
   | "selection"
   | "uneven_shards"
   | "structure";

@@ -17,6 +17,7 @@ export interface Combination {
   /** The sources of one comparison. */
   readonly sources?: readonly Side[];
   readonly isOneOfMany?: boolean;
+  readonly straySides?: readonly string[];
   readonly isPattern?: boolean;
   /** A table of the run whose second source is a union of shards. */
   readonly shardedTarget?: string;
@@ -178,6 +179,9 @@ export function ignoredOptions({ options, ...known }: Combination): string[] {
     ...IGNORED.flatMap(([names, when, reason]) => (when(run) ? warning(options, names, reason) : [])),
     ...(run.sources ?? []).flatMap((source, side) =>
       source.file ? [] : warning(source.options, FILE_NAMES, "on a source that is not a file", `--${side + 1}.`),
+    ),
+    ...(run.straySides ?? []).map(
+      (side) => `The table's settings for side ${side} had no effect, since there is no such source.`,
     ),
     ...unsoughtFailures(run),
     ...(run.failOn.includes("structure") && !run.structure

@@ -68,6 +68,8 @@ export interface Request {
   readonly options: RunOptions;
   /** The options are those of many tables, so they may name columns that this one lacks. */
   readonly isOneOfMany?: boolean;
+  /** Sides that the settings of its table name, and that it does not have. */
+  readonly straySides?: readonly string[];
   /** With `--structure`: every comparison of its run, which tell how the targets of foreign keys pair. */
   readonly peers?: readonly Request[];
 }

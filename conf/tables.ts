@@ -109,5 +109,6 @@ export function tableRequest(
       parseSource(overlaySide(sides[index] ?? {}, location), source.name, request.options);
     return own.length > 1 ? { ...source, shards: own.map(shardAt) } : source;
   });
-  return { ...request, sources, isOneOfMany: true };
+  const straySides = entries.flatMap(Object.keys).filter((key) => isSide(key) && Number(key) > sources.length);
+  return { ...request, sources, isOneOfMany: true, ...(straySides.length > 0 && { straySides }) };
 }

@@ -94,10 +94,7 @@ export class Config {
   options(run: string | undefined): Settings {
     let options: Settings = {};
     const tables = new Map<string, Settings>();
-    const layers = this.#layers(run);
-    const sideCount =
-      run === undefined ? 0 : new Set(layers.flatMap(([, layer]) => Object.keys(layer).filter(isSide))).size;
-    for (const [place, layer] of layers) {
+    for (const [place, layer] of this.#layers(run)) {
       const declared = { ...WATCH_OPTIONS, ...this.runOptions };
       const { tables: given = {}, ...own } = this.#byApiName(withoutSides(layer), declared, ["tables"], place);
       options = overlay(options, splitSettings(this.runOptions, own)[0]);
@@ -105,13 +102,6 @@ export class Config {
         const where = `${place.slice(0, -1)}.tables."${pattern}"]`;
         const table = this.#table(value, where);
         const before = tables.get(pattern) ?? {};
-        // Those of `run.default` may be for runs with more sides.
-        const stray = Object.keys(table).find((key) => isSide(key) && Number(key) > sideCount);
-        if (stray && sideCount > 1 && place === layers.at(-1)?.[0])
-          this.#fail(
-            `${where} has settings for side ${stray}, but the run has ${sideCount}.`,
-            "Number the sides from 1, in order.",
-          );
         const sides = this.#sides(table, where).map(([number, side]) => [
           number,
           overlaySide((before[number] ?? {}) as Settings, side),

@@ -1,7 +1,7 @@
 import { cancellable } from "../cancel.js";
 import { sqlName } from "../column-names.js";
-import type { FileSource, Table } from "../contract.js";
-import { DiffError, hasCode, isDiskFull, reasonOf } from "../errors.js";
+import type { FileSource, Table, Unseen } from "../contract.js";
+import { DiffError, isDiskFull, reasonOf } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
 import { join, type Sql, sql } from "../sql.js";
 import type { Host } from "./reading.js";
@@ -80,37 +80,36 @@ const soleKind = (kinds: ReadonlySet<string> = new Set()) =>
 const spent = new WeakSet<object>();
 
 /** A generator or a stream is empty the second time, and two empty sources would be the same. */
-function spend(once: object): void {
-  if (spent.has(once)) {
+function spend(rows: Rows): void {
+  if (spent.has(rows)) {
     throw new DiffError("USAGE", {
       problem: "A generator or stream was given as a source twice, and has no rows left.",
       remedy: "Make a new one for each comparison, or give an array.",
     });
   }
-  spent.add(once);
+  if ("next" in rows || "pipe" in rows || "getReader" in rows) spent.add(rows);
 }
 
-/** An object that looks like a collection may hand out one generator each time it is asked. */
-function firstPass(rows: Rows): Rows {
-  if ("next" in rows || "pipe" in rows || "getReader" in rows) spend(rows);
-  if (Symbol.asyncIterator in rows) {
-    const iterator = rows[Symbol.asyncIterator]();
-    if (!Object.is(iterator, rows)) spend(iterator);
-    return { [Symbol.asyncIterator]: () => iterator };
-  }
-  const iterator = rows[Symbol.iterator]();
-  if (!Object.is(iterator, rows)) spend(iterator);
-  return { [Symbol.iterator]: () => iterator };
-}
+const everFilled = new WeakSet<object>();
+const isCollection = (rows: Rows) => Array.isArray(rows) || rows instanceof Set || rows instanceof Map;
+
+/** Any other iterable may hide a generator. */
+const MAYBE_SPENT: Unseen = {
+  kind: "spent_source",
+  detail:
+    "It gave rows to an earlier comparison and none now, as a used generator does. Make a new one, or give an array.",
+  inconclusive: true,
+};
 
 /** Copies rows to a file of JSON lines as they come, and reads that. Each column's type holds for all of its values. */
 export async function openRows(rows: Rows, host: Host, readLines: (path: string) => Promise<Table>): Promise<Table> {
+  spend(rows);
   const kinds = new Map<unknown, Set<string>>();
   let done = 0;
   async function* chunks() {
     let text = "";
     try {
-      for await (const row of firstPass(rows)) {
+      for await (const row of rows) {
         const cells = cellsOf(row);
         for (const [column, value] of cells) {
           if (value !== null && value !== undefined)
@@ -125,7 +124,7 @@ export async function openRows(rows: Rows, host: Host, readLines: (path: string)
         host.context.onProgress({ task: "reading rows", unit: "rows", done, total: undefined });
       }
     } catch (cause) {
-      if (isDiskFull(cause) || hasCode(cause, "USAGE")) throw cause;
+      if (isDiskFull(cause)) throw cause;
       throw new DiffError("QUERY_FAILED", {
         problem: `Row ${done + 1} of a source cannot be read: ${reasonOf(cause)}`,
         remedy: "Give objects or scalars made of text, numbers, booleans, dates, bytes, arrays and plain objects.",
@@ -136,7 +135,11 @@ export async function openRows(rows: Rows, host: Host, readLines: (path: string)
   }
   // An iterable that never answers must not hold up a cancellation.
   const path = await cancellable(host.signal, () => writeScratch(chunks(), "jsonl", host));
-  if (done === 0) return { from: sql``, columns: [], keys: [], seekable: [], exactRows: 0 };
+  if (done === 0) {
+    const gaps = everFilled.has(rows) && !isCollection(rows) ? [MAYBE_SPENT] : [];
+    return { from: sql``, columns: [], keys: [], seekable: [], exactRows: 0, gaps };
+  }
+  everFilled.add(rows);
   const { file: _, ...table } = await readLines(path);
   const restored = table.columns.map((column) => ({ column, as: RESTORED[soleKind(kinds.get(column.name))] }));
   if (restored.every(({ as }) => !as)) return table;

@@ -7,6 +7,8 @@ import { unsupported } from "./reading.js";
 const [FRAME, SKIPPABLE] = [0xfd2fb528, 0x184d2a5];
 /** The decoder misreads a match from further back. */
 const MOST_WINDOW = 2 ** 26;
+/** It cannot make room for a larger one, however short the content. */
+const MOST_DECODED_WINDOW = 2 ** 30;
 const RUN_OF_ONE_BYTE = 1;
 const SKIPPED_AT_ONCE = 2 ** 16;
 
@@ -58,6 +60,7 @@ let hashes: ReturnType<typeof xxhash> | undefined;
 
 async function* frame(input: Input, magic: Buffer, label: string): AsyncGenerator<Uint8Array> {
   const header = await headerOf(input, label);
+  if (header.window > MOST_DECODED_WINDOW) throw beyondDecoder(label, "a window of over 1 GB");
   hashes ??= xxhash();
   const hash = (await hashes).create64();
   const blocks: Uint8Array[] = [];

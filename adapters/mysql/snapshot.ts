@@ -1,4 +1,5 @@
 import type { FieldPacket } from "mysql2";
+import { withinCancelTimeout } from "../cancel.js";
 import type { Snapshot, Table } from "../contract.js";
 import { sql } from "../sql.js";
 import type { Server, Transaction } from "../transactions.js";
@@ -56,7 +57,7 @@ export async function openSnapshot(
       close: async () => void (await Promise.all(left.splice(0).map((session) => session.close()))),
     };
   } catch (error) {
-    await withOthers(bePatient);
+    await withinCancelTimeout(() => withOthers(bePatient));
     await Promise.all(unused().map((session) => session.close()));
     throw error;
   }

@@ -34,6 +34,7 @@ const GAP_WORDS: Record<GapKind, string> = {
   replica_lag: "a replica did not catch up",
   new_table: "new tables were not compared",
   hidden_tables: "tables may be hidden from a login",
+  spent_source: "a source may have been used up",
   selection: "some models may have been missed",
   structure: "structure was not compared in full",
 };

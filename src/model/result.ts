@@ -215,6 +215,8 @@ export interface Result extends Breakdown {
   toml_table?: string[];
   missing_patterns?: MissingPattern[];
   change_patterns?: ChangePatterns;
+  /** Pairs of a removed and an added row that share a duplicated key. Where not all differences were kept, the most that there can be. */
+  perhaps_changed?: number;
   /** The first few; `rows` has the counts. */
   differences: Difference[];
   /** The first few of `rows.pending`, with the values that were last seen. */

@@ -45,9 +45,9 @@ function schemaChanges({ schema, settings }: Undecided, { autoIntersect, failOn 
 function rowReasons(found: Undecided, terms: Terms): string[] {
   const kinds = DIFFERENCE_KINDS.filter((kind) => failsOn(terms, kind) && found.rows[kind] > 0);
   // With no key, or among the rows of a duplicated one, a changed row shows as one removed and one added.
-  const isUnpaired = found.key.length === 0 || found.sources.some((source) => source.duplicate_keys > 0);
-  const hidesChanges = isUnpaired && failsOn(terms, "changed") && kinds.every((kind) => kind === "changed");
-  const perhaps = hidesChanges ? Math.min(found.rows.removed, found.rows.added) : 0;
+  const unpaired =
+    found.key.length === 0 ? Math.min(found.rows.removed, found.rows.added) : (found.perhaps_changed ?? 0);
+  const perhaps = failsOn(terms, "changed") && kinds.every((kind) => kind === "changed") ? unpaired : 0;
   const differing = kinds.reduce((sum, kind) => sum + found.rows[kind], perhaps);
   const { rows = 0, percent = 0 } = terms.maxDifferences ?? {};
   const larger = Math.max(...found.sources.map((source) => source.rows ?? 0));

@@ -99,7 +99,6 @@ describe("TOML", () => {
   test.each([
     ["[run.a]\nignore_colums = []", /unknown key "ignore_colums".*\n.*"ignore_columns"/],
     ['[run.a]\n1.database = "nope"\n1.table = "t"', /no \[database.nope\]/],
-    ['[run.a]\n1.path = "a"\n2.path = "b"\ntables.t.3.table = "u"', /side 3, but the run has 2/],
     ["[run.b]", /no \[run.a\]/],
     ['[database.d]\npassword = "hunter2', /^(?!.*hunter2).*line 2/s],
   ])("%j is refused", (toml, message) => {

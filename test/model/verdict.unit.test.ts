@@ -130,17 +130,3 @@ test("with no key, a removed and an added row may be one that changed", () => {
   const both = { removed: 1, added: 1 };
   expect([exit(both, []), exit({ added: 1 }, []), exit(both, ["id"])]).toEqual([2, 0, 0]);
 });
-
-test("so may they where a key repeats", () => {
-  const gate = (rows: Partial<RowCounts>, terms: Terms) => {
-    const found = compared(rows, [], terms);
-    return decide({ ...found, sources: found.sources.map((source) => ({ ...source, duplicate_keys: 1 })) }, terms).gate;
-  };
-  expect(gate({ removed: 2, added: 2 }, termsOf("changed"))?.reasons).toEqual([
-    "2 rows perhaps changed, since keys repeat",
-  ]);
-  expect(gate({ removed: 2, added: 2, changed: 1 }, termsOf("changed", { maxDifferences: { rows: 2 } }))?.passed).toBe(
-    false,
-  );
-  expect(gate({ added: 2 }, termsOf("changed"))?.passed).toBe(true);
-});

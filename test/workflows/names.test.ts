@@ -227,3 +227,9 @@ test("a time zone hides no change of type, and JSON declares no precision", asyn
   const files = ["1", "1.9"].map((v) => folder.write(`${v}.jsonl`, `{"id":1,"v":${v}}`));
   expect((await diff({ sources: files, key: "id", precision: "lowest" })).rows.changed).toBe(1);
 });
+
+test("a table's settings for a side that the run lacks get a warning", async () => {
+  const sources = ["stray1", "stray2"].map((name) => tablesIn(name, { t: 1 }));
+  const { warnings } = only(await diffMany({ sources, tables: { t: { 3: { where: "id = 2" } } } }));
+  expect(warnings).toContainEqual(expect.stringContaining("side 3 had no effect"));
+});

@@ -98,6 +98,14 @@ export class Differences {
     return countVerdicts(this.shape, this.scratch.run, this.verdicts ?? sql``);
   }
 
+  /** How many pairs of a removed and an added row have one key. */
+  async pairsWithinKeys(): Promise<number> {
+    if (!this.verdicts) return 0;
+    const [[pairs] = []] = await this.scratch.run(sql`select sum(pairs) from (
+      select least(count_if(kind = 'removed'), count_if(kind = 'added')) as pairs from ${this.verdicts} group by id)`);
+    return Number(pairs);
+  }
+
   /** The differences that a query of verdicts gives. `run` is for a query that needs a session's temporary tables. */
   async replaced(query: Sql, run: Run = this.scratch.run): Promise<Differences> {
     const parts = [await savePart(this.scratch, run, query)];

@@ -91,6 +91,11 @@ async function rowWarnings(plan: Plan, diff: RowDiff, sources: readonly SourceSu
   ];
 }
 
+async function perhapsChanged({ tally, differences }: RowDiff): Promise<number> {
+  const most = tally.duplicateKeys.some(Boolean) ? Math.min(tally.removed, tally.added) : 0;
+  return most > 0 && differences.keptRows >= differencesIn(tally) ? differences.pairsWithinKeys() : most;
+}
+
 function settingsOf(plan: Plan, options: RunOptions, startedAt: Date, asNumbers: string[]): ResultSettings {
   return {
     started_at: isoSeconds(startedAt),
@@ -125,10 +130,11 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
   const sources = sourcesOf(stages);
   const list = async (differences: Differences | undefined) =>
     ((await differences?.first(options.summary ? 0 : options.samples)) ?? []).map((one) => toDifference(plan, one));
-  const [patterns, differences, ofRows] = await allFinished([
+  const [patterns, differences, ofRows, unpaired] = await allFinished([
     diff?.differences.patterns(options.topN),
     list(diff?.differences),
     diff ? rowWarnings(plan, diff, sources) : [],
+    diff ? perhapsChanged(diff) : 0,
   ]);
   const isLive =
     diff && [options.minAge, options.maxAge, options.recheck, options.sync].some((age) => age !== undefined);
@@ -153,6 +159,7 @@ export async function buildResult(stages: Stages, options: RunOptions): Promise<
       columns.flatMap(({ name }, index) => (tally.changes[index] ? [[name, at(tally.changes, index)]] : [])),
     ),
     ...(patterns && { change_patterns: patterns }),
+    ...(unpaired > 0 && { perhaps_changed: unpaired }),
     differences,
     ...(pending > 0 && { pending: await list(diff?.pending?.differences) }),
     settings: settingsOf(plan, options, startedAt, asNumbers),

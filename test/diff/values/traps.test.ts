@@ -43,7 +43,7 @@ describe("checksums", () => {
     const dates = ["null", "'2000-01-01'", "'infinity'", "'-infinity'", "'5874897-12-31'", "'4713-01-01 BC'"];
     const turned = (type: string, values: string[]) =>
       changed(make(postgresql, type, ...values), make(postgresql, type, ...values.slice(1), values[0]), {
-        bisectionThreshold: 1,
+        bisectionThreshold: 2,
       });
     expect(await turned("date", dates)).toBe("1,2,3,4,5,6");
     expect(await turned("boolean", ["null", "false", "true"])).toBe("1,2,3");

@@ -94,11 +94,18 @@ describe("rows as a source", () => {
     }
   });
 
-  test("an object that hands out one iterator twice is not taken for an empty table", async () => {
-    const wrapped = (once = [{ id: 1 }].values()) => ({ [Symbol.iterator]: () => once });
-    const sources = [wrapped(), wrapped()];
-    expect((await diff({ sources })).rows.unchanged).toBe(1);
-    await expect(diff({ sources })).rejects.toThrow("has no rows left");
+  test("a generator that is used up inside another iterable proves nothing", async () => {
+    const wrapped = (once) => ({
+      *[Symbol.iterator]() {
+        yield* once;
+      },
+    });
+    const sources = [wrapped([1].values()), wrapped([2].values())];
+    expect((await diff({ sources })).result).toBe("different");
+    expect(await diff({ sources })).toMatchObject({
+      result: "inconclusive",
+      gaps: Array(2).fill({ kind: "spent_source" }),
+    });
   });
 
   test("a used generator is not taken for an empty table", async () => {
@@ -221,4 +228,14 @@ describe("the generator", () => {
     }
     expect(readdirSync(folder.path("demo")).sort()).toEqual(["after.csv", "before.csv"]);
   });
+});
+
+test("failOn changed counts a removed and an added row only within one duplicated key", async () => {
+  const rows = (...pairs: string[]) => pairs.map(([id, v]) => ({ id, v }));
+  const gate = async (left, right) => (await diff({ sources: [left, right], key: "id", failOn: "changed" })).gate;
+  expect(await gate(rows("1a", "1b", "2a"), rows("1c", "1d", "3a"))).toEqual({
+    passed: false,
+    reasons: ["2 rows perhaps changed, since keys repeat"],
+  });
+  expect(await gate(rows("1a", "1a", "2b"), rows("1a", "1a", "3c"))).toEqual({ passed: true, reasons: [] });
 });
