@@ -41,7 +41,7 @@ function run(cwd: string, expected: number, program: string, ...args: string[]):
 }
 
 const install = (folder: string, ...packages: string[]) =>
-  run(folder, 0, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", ...packages);
+  run(folder, 0, "npm", "install", "--no-audit", "--no-fund", ...packages);
 
 const COMMAND = join("node_modules", "datadiff", "dist", "datadiff.js");
 const datadiff = (folder: string, expected: number, ...args: string[]) =>
