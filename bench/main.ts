@@ -74,6 +74,8 @@ async function runCase(runner: Runner, one: Case): Promise<Row[]> {
   if (!trial) return [{ Target: targetOf(one), Verdict: "not built" }];
   const all = contestants(trial);
   const entries = all.flatMap(({ entry, baseline }) => (baseline ? [baseline, entry] : [entry]));
+  // A baseline from an earlier case saves time, but the machine may have changed its pace since.
+  if (runs > 1) runner.forget();
   await runner.alternate(entries, Math.max(runs, one.leastRuns ?? 0)).finally(() => trial.close?.());
   for (const outcome of new Set(entries.map((entry) => runner.outcome(entry)))) {
     if (!(outcome instanceof Error)) continue;

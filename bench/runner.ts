@@ -28,6 +28,10 @@ export class Runner {
     readonly signal: AbortSignal,
   ) {}
 
+  forget(): void {
+    this.#runs.clear();
+  }
+
   /** In turn, so that a slow spell of the machine falls on all. One that failed or was stopped is not run again. */
   async alternate(entries: readonly Entry[], rounds: number): Promise<void> {
     for (let round = 0; round < rounds; round++) {
