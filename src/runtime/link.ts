@@ -14,6 +14,7 @@ const RETRY_DELAYS_MS = [200, 1000, 3000];
 export interface LinkHost extends Monitor {
   /** Seconds that a query may take. */
   readonly timeout: number | undefined;
+  readonly memoryLimit: number | undefined;
   readonly cost: { bytes: number };
   approve(query: Sql, quoting: Quoting): Promise<void>;
   scratchPath(suffix: string): string;
@@ -162,7 +163,11 @@ export async function withSlots<T>(wanted: ReadonlyMap<Link, number>, work: () =
   return work().finally(release);
 }
 
-/** Runs work with one reader per link, in slots that the caller holds. A link that is listed twice gets one reader. */
+/** Its sessions cost no login and share no snapshot, but two at work need twice the memory. */
+const readsSideBySide = ({ connection: { inProcess, isRemote, snapshot }, host }: Link) =>
+  inProcess && !isRemote && !snapshot && host.memoryLimit === undefined;
+
+/** Runs work with a reader for each link, in slots that the caller holds. A server that is listed twice gets one. */
 export async function withReadersFrom<T>(
   links: readonly Link[],
   sourceOf: (link: Link) => SessionSource,
@@ -171,15 +176,18 @@ export async function withReadersFrom<T>(
 ): Promise<T> {
   signal.throwIfAborted();
   const { controller, detach } = childController(signal);
-  const distinct = [...new Set(links)];
-  const readers = distinct.map((link) => openReader(link, sourceOf(link), controller.signal));
+  const readers: OpenReader[] = [];
+  for (const link of links) {
+    const shared = readsSideBySide(link) ? undefined : readers[links.indexOf(link)];
+    readers.push(shared ?? openReader(link, sourceOf(link), controller.signal));
+  }
   try {
-    return await work(links.map((link) => at(readers, distinct.indexOf(link))));
+    return await work(readers);
   } catch (error) {
     controller.abort(error); // stops the other sides' queries
     throw error;
   } finally {
-    await Promise.all(readers.map((reader) => reader.close()));
+    await Promise.all([...new Set(readers)].map((reader) => reader.close()));
     detach();
   }
 }
