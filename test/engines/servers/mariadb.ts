@@ -31,6 +31,8 @@ export const startMariadb = (settings: readonly string[] = []): Promise<Server> 
       "--no-defaults",
       `--basedir=${base}`,
       `--datadir=${folder}`,
+      // A server that starts deletes the temporary tables in this folder, whoever made them.
+      `--tmpdir=${folder}`,
       "--skip-name-resolve",
       "--innodb-flush-method=nosync",
     ];
