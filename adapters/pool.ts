@@ -28,8 +28,9 @@ export class LoginPool<Client extends object> extends Pool<Client> {
       else live.add(client);
       return client;
     }
+    const start = () => cancellable(closed.signal, open);
     function create() {
-      const [next = cancellable(closed.signal, open)] = ahead;
+      const [next = start()] = ahead;
       ahead.delete(next);
       return next;
     }
@@ -45,7 +46,7 @@ export class LoginPool<Client extends object> extends Pool<Client> {
       idleTimeoutMillis: UNLIMITED,
     });
     [this.#live, this.#closed, this.#ahead] = [live, closed, ahead];
-    this.#open = () => cancellable(closed.signal, open);
+    this.#open = start;
   }
 
   /** Starts logins until there are so many, for requests that are yet to come. One that fails is forgotten. */

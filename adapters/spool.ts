@@ -3,10 +3,13 @@ import { pipeline } from "node:stream/promises";
 import type { Row, Spool } from "./contract.js";
 import { join, keyword, type Sql, sql, text } from "./sql.js";
 
+/** NULL, in the spool's text format. */
+export const NULL_FIELD = "\\N";
+
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r" };
 
 const field = (value: string | null) =>
-  value === null ? "\\N" : value.replace(/[\\\t\n\r]/g, (character) => ESCAPES[character] ?? character);
+  value === null ? NULL_FIELD : value.replace(/[\\\t\n\r]/g, (character) => ESCAPES[character] ?? character);
 
 /** Rows in the spool's text format. */
 export const spoolText = (rows: readonly Row[]): string => rows.map((row) => `${row.map(field).join("\t")}\n`).join("");
@@ -14,7 +17,7 @@ export const spoolText = (rows: readonly Row[]): string => rows.map((row) => `${
 /** For `Session.lines`: the query's rows as one value, which costs a driver far less than many rows. It is NULL for none. */
 export function asOneText(query: Sql, width: number): Sql {
   const names = Array.from({ length: width }, (_, place) => keyword(`dd_${place}`));
-  const fields = names.map((name) => sql`coalesce(${name}, ${text("\\N")})`);
+  const fields = names.map((name) => sql`coalesce(${name}, ${text(NULL_FIELD)})`);
   return sql`select string_agg(concat_ws(chr(9), ${join(fields)}) || chr(10), '') from (${query}) dd_lines (${join(names)})`;
 }
 

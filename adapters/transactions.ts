@@ -166,9 +166,9 @@ function openServer<Client extends EventEmitter, Field>(
     };
 
     async function end(own: Client) {
-      if (reading || hasWritten) await driver.query(own, "rollback");
-      // A login that could write must serve no reader.
+      // A login that could write must serve no reader. Ending it undoes whatever it has not committed.
       if (hasWritten) await pool.discard(own);
+      else if (reading) await driver.query(own, "rollback");
     }
 
     async function close() {

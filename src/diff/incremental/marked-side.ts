@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { ChangeMarker } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
+import { NULL_FIELD } from "../../../adapters/spool.js";
 import { sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
 import { checksumFormula, checksumQuestion, type Level } from "../hashdiff/checksum.js";
@@ -9,8 +10,6 @@ import { askBuckets, bucketId, type Question } from "../ranges/buckets.js";
 import type { Region } from "../ranges/region.js";
 import type { Entry, Section } from "./section.js";
 import type { Store } from "./store.js";
-
-const NULL = "\\N";
 
 export interface Answer {
   /** As `checksumQuestion` asks for them. */
@@ -39,7 +38,7 @@ interface Marked {
 
 function lineOf({ id, rows, entry }: Marked): string {
   const distinctKeys = entry?.[1][1];
-  return `${id}\t${rows}\t${entry?.[1][0] ?? NULL}${distinctKeys ? `\t${distinctKeys}` : ""}\n`;
+  return `${id}\t${rows}\t${entry?.[1][0] ?? NULL_FIELD}${distinctKeys ? `\t${distinctKeys}` : ""}\n`;
 }
 
 function reusedAmong(buckets: readonly Marked[]): Reused {
@@ -87,7 +86,7 @@ export class MarkedSide {
       hashed.length === stale.length && stale.every(({ id, versions }) => fresh.get(id)?.versions === versions);
     if (!isAsMarked || this.hasDecayed) return whole();
     return {
-      buckets: marked.map((bucket) => lineOf(bucket.entry ? bucket : (fresh.get(bucket.id) ?? bucket))).join(""),
+      buckets: marked.map((bucket) => lineOf(fresh.get(bucket.id) ?? bucket)).join(""),
       reused: (except) => reusedAmong(marked.filter(({ id, entry }) => entry && !except.has(id))),
     };
   }
@@ -111,9 +110,9 @@ export class MarkedSide {
       const fields = line.split("\t");
       const rows = at(fields, 1);
       const versions = `${rows} ${fields[2]}`;
-      const checksum = fields.length > 3 ? at(fields, 3) : NULL;
+      const checksum = fields.length > 3 ? at(fields, 3) : NULL_FIELD;
       const entry: Entry | undefined =
-        checksum === NULL ? undefined : [versions, [checksum, fields[4] ?? null, this.#startedAt]];
+        checksum === NULL_FIELD ? undefined : [versions, [checksum, fields[4] ?? null, this.#startedAt]];
       return { id: at(fields, 0), rows, versions, entry };
     });
   }

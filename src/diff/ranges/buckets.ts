@@ -1,4 +1,5 @@
 import { at } from "../../../adapters/errors.js";
+import { NULL_FIELD } from "../../../adapters/spool.js";
 import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
 import { rowsOf } from "../../source/side.js";
@@ -24,8 +25,8 @@ export interface Question extends Aggregation {
 }
 
 /** A bucket's number is the first field of its line. */
-export const bucketId = (field: string): BucketId => (field === "\\N" ? null : BigInt(field));
-export const bucketField = (id: BucketId): string => String(id ?? "\\N");
+export const bucketId = (field: string): BucketId => (field === NULL_FIELD ? null : BigInt(field));
+export const bucketField = (id: BucketId): string => String(id ?? NULL_FIELD);
 
 const sideOf = ({ space, side }: Question) => at(space.plan.sides, side);
 const named = (values: readonly Sql[]) => join(values.map((value, index) => sql`${value} as dd_${index + 1}`));
