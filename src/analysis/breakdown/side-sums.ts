@@ -4,7 +4,7 @@ import { at, hasCode } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
 import { anyOf, join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
 import { numbered } from "../../diff/fetch.js";
-import { spooledLines } from "../../diff/judge/load.js";
+import { spooledLines } from "../../diff/judge/spools.js";
 import type { BreakdownPlan } from "../../diff/plan/breakdown.js";
 import type { Plan } from "../../diff/plan/plan.js";
 import { columnName, columnText, spell } from "../../diff/plan/spelling.js";

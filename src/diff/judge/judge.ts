@@ -10,8 +10,9 @@ import type { Judgement } from "./judgement.js";
 import { type Batch, leftOut, loadSide } from "./load.js";
 import { patternsQuery } from "./patterns.js";
 import { assignSlots } from "./slots.js";
+import { wholeLines } from "./spools.js";
 import { addTallies, differencesIn, emptyTally, type Tally } from "./tally.js";
-import { countVerdicts, firstOfEachKind, verdictsQuery } from "./verdicts.js";
+import { countVerdicts, firstOfEachKind, verdictsQuery, withLists } from "./verdicts.js";
 
 /** Enough to make a batch's fixed costs small, and few enough to judge in memory. */
 const BATCH_ROWS = 200_000;
@@ -85,7 +86,10 @@ export class Judge {
     const { shape, scratch } = this;
     try {
       if (rowsIn(fetched) >= SHARED_BATCH_ROWS) await scratch.useAllCores();
-      return await this.#turn(() => scratch.session((run) => this.#judgeBatch({ shape, scratch, run }, fetched)));
+      const lines = await wholeLines(fetched);
+      return await this.#turn(() =>
+        scratch.session((run) => this.#judgeBatch({ shape, scratch, run, lines }, fetched)),
+      );
     } finally {
       await discard(fetched);
     }
@@ -107,14 +111,15 @@ export class Judge {
   }
 
   /** Saves the verdicts that may be asked for: all of them, or the first of each kind and a sample. */
-  async #save({ shape, scratch, run }: Batch, differences: number): Promise<Part> {
+  async #save(batch: Batch, differences: number): Promise<Part> {
+    const { shape, scratch, run } = batch;
     const all = sql`select * from verdicts where kind is not null`;
-    if (differences <= this.keep + SAMPLE_ROWS) return savePart(scratch, run, all);
-    const numbered = sql`(select rowid as row, * from verdicts where kind is not null)`;
+    if (differences <= this.keep + SAMPLE_ROWS) return savePart(scratch, run, withLists(batch, all));
+    const numbered = sql`(${withLists(batch, sql`select rowid as row, * from verdicts where kind is not null`, true)})`;
     const some = sql`${all} and rowid in (select row from (${firstOfEachKind(shape, numbered, this.keep)})
       union all (select row from ${numbered} order by ${SAMPLE_ORDER} limit ${SAMPLE_ROWS}))`;
     const patterns = scratch.path("patterns");
     await run(saveAsParquet(patternsQuery(sql`verdicts`), patterns));
-    return { ...(await savePart(scratch, run, some)), patterns, judged: differences };
+    return { ...(await savePart(scratch, run, withLists(batch, some))), patterns, judged: differences };
   }
 }

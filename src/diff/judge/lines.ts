@@ -5,6 +5,9 @@ import { DiffError } from "../../../adapters/errors.js";
 const BLOCK_BYTES = 2 ** 20;
 const MOST_LINE_BYTES = 256 * BLOCK_BYTES;
 
+/** Hardly any text holds this character, so a reader that takes it for the separator gets each line whole. */
+export const RARE_SEPARATOR = "\x01";
+
 const [BACKSLASH, NULL_MARK] = ["\\".charCodeAt(0), "N".charCodeAt(0)];
 
 /** A backslash that ends the block counts, whatever follows it. */
@@ -18,6 +21,7 @@ export interface Lines {
   /** Bytes that no line passes. DuckDB has to be told, since a line that outgrows its buffer can be dropped without an error. */
   readonly longest: number;
   readonly mayHaveEscapes: boolean;
+  readonly hasRareSeparator: boolean;
 }
 
 /** Each is valid until the next is read. Fresh ones would soon cost a full garbage collection. */
@@ -34,9 +38,10 @@ async function* blocksOf({ path, bytes }: Spool): AsyncGenerator<Buffer> {
 /** What has to be known to read a text spool. */
 export async function surveyLines(spool: Spool): Promise<Lines> {
   let longest = BLOCK_BYTES;
-  let [unended, mayHaveEscapes] = [0, false];
+  let [unended, mayHaveEscapes, hasRareSeparator] = [0, false, false];
   for await (const block of blocksOf(spool)) {
     mayHaveEscapes ||= hasEscape(block);
+    hasRareSeparator ||= block.includes(RARE_SEPARATOR);
     const end = block.indexOf(10);
     unended += end < 0 ? block.length : end + 1;
     longest = Math.max(longest, unended);
@@ -47,5 +52,5 @@ export async function surveyLines(spool: Spool): Promise<Lines> {
       remedy: "Leave its largest column out with --ignore-columns, or compare a hash of it with the side's expr.",
     });
   }
-  return { longest, mayHaveEscapes };
+  return { longest, mayHaveEscapes, hasRareSeparator };
 }

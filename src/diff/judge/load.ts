@@ -1,56 +1,30 @@
-import type { Spool } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
-import { join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
+import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { ledgerMismatch } from "../../model/ledger.js";
 import type { RowShape } from "../../model/shape.js";
 import type { Run, Scratch } from "../../runtime/scratch.js";
 import { rowId } from "./cells.js";
 import { type Fetched, rowsIn } from "./evidence.js";
-import { surveyLines } from "./lines.js";
-
-const ESCAPES = { t: 9, n: 10, r: 13, b: 8, f: 12, v: 11 };
+import { spooledLines, type WholeLines } from "./spools.js";
 
 /** Where one batch is judged. Its tables are temporary, so batches of other comparisons never meet them. */
 export interface Batch {
   readonly shape: RowShape;
   readonly scratch: Scratch;
   readonly run: Run;
+  /** If given, the `cells` of its tables are lines that are yet to be split. */
+  readonly lines?: WholeLines;
 }
 
 export const sideTable = (side: number): Sql => keyword(`side${side}`);
 
-function unescaped(value: Sql): Sql {
-  const piece = Object.entries(ESCAPES).reduce(
-    (inner, [letter, code]) => sql`replace(${inner}, ${text(`\\${letter}`)}, chr(${code}))`,
-    sql`piece`,
-  );
-  return sql`case when contains(${value}, '\\')
-    then array_to_string(list_transform(string_split(${value}, '\\\\'), lambda piece: ${piece}), '\\') else ${value} end`;
-}
+/** The list of cells, or of the first so many at least, for what a table of the batch holds as `cells`. */
+export const listOf = ({ lines }: Batch, cells: Sql, first?: number): Sql => lines?.split(cells, first) ?? cells;
 
 /** How many fields a line of each layout has. */
 function widthOf({ sides, columns }: RowShape, fetched: Fetched): number {
   if (fetched.layout === "rows") return columns.length + Number(fetched.padded);
   return fetched.layout === "pairs" ? sides.length * (columns.length + 1) : 2 + sides.length + columns.length;
-}
-
-/** The lines of spools that share a width and a format, each as a list of `fields`. */
-export async function spooledLines(spools: readonly Spool[], width: number): Promise<Sql> {
-  const paths = sql`[${join(spools.map(({ path }) => text(path)))}]`;
-  const fields = sql`list_value(*columns(*))::varchar[]`;
-  if (at(spools, 0).format === "parquet") {
-    return sql`(select ${fields} as fields from read_parquet(${paths}, hive_partitioning = false))`;
-  }
-  const surveys = await Promise.all(spools.map(surveyLines));
-  const lineBytes = Math.max(...surveys.map(({ longest }) => longest));
-  const cells = surveys.some(({ mayHaveEscapes }) => mayHaveEscapes)
-    ? sql`list_transform(fields, lambda field: ${unescaped(sql`field`)})`
-    : sql`fields`;
-  const columns = Array.from({ length: width }, (_, index) => sql`f${index}: 'varchar'`);
-  return sql`(select ${cells} as fields from (
-    select ${fields} as fields from read_csv(${paths}, auto_detect = false, header = false, delim = '\t',
-      quote = '', escape = '', nullstr = '\\N', new_line = '\\n', hive_partitioning = false,
-      max_line_size = ${2 * lineBytes}, buffer_size = ${8 * lineBytes}, columns = {${join(columns)}})))`;
 }
 
 export const linesOf = (shape: RowShape, alike: readonly Fetched[]) =>
@@ -83,20 +57,17 @@ function groupAlike(fetched: readonly Fetched[]): Fetched[][] {
 }
 
 /** Fills a side's table with its cells, an `id` that is equal for equal keys, and a `slot` of 0. Gives its row count. */
-export async function loadSide(
-  { shape, scratch, run }: Batch,
-  fetched: readonly Fetched[],
-  side: number,
-): Promise<number> {
+export async function loadSide(batch: Batch, fetched: readonly Fetched[], side: number): Promise<number> {
+  const { shape, scratch, run, lines } = batch;
   const own = fetched.filter((one) => one.spool.rows > 0 && (one.layout !== "rows" || one.side === side));
-  const parts = await Promise.all(
-    groupAlike(own).map(async (alike) => rowsOfSide(shape, at(alike, 0), await linesOf(shape, alike), side)),
-  );
-  const rows = parts.length > 0 ? join(parts, sql` union all `) : sql`select null::varchar[] as cells where false`;
-  const id = rowId(scratch, shape.identity, side, sql`cells`);
-  const [loaded] = await run(
-    sql`create temp table ${sideTable(side)} as select cells, ${id} as id, 0::bigint as slot from (${rows})`,
-  );
+  const read = async (alike: readonly Fetched[]) =>
+    lines?.read(alike.map(({ spool }) => spool)) ?? rowsOfSide(shape, at(alike, 0), await linesOf(shape, alike), side);
+  const parts = await Promise.all(groupAlike(own).map(read));
+  const none = sql`select null::varchar${lines ? sql`` : sql`[]`} as cells where false`;
+  const rows = parts.length > 0 ? join(parts, sql` union all `) : none;
+  const id = rowId(scratch, shape.identity, side, sql`identity`);
+  const [loaded] = await run(sql`create temp table ${sideTable(side)} as select cells, ${id} as id, 0::bigint as slot
+    from (select cells, ${listOf(batch, sql`cells`, shape.identity.length)} as identity from (${rows}))`);
   const count = Number(loaded?.[0]);
   if (own.every(({ layout }) => layout === "rows") && count !== rowsIn(own)) {
     throw ledgerMismatch(`What was fetched from ${at(shape.sides, side).name}`, rowsIn(own), count);

@@ -2,7 +2,7 @@ import { at } from "../../../adapters/errors.js";
 import { join, type Sql, sql } from "../../../adapters/sql.js";
 import { saveAsParquet } from "../../runtime/scratch.js";
 import { rowId } from "./cells.js";
-import { type Batch, sideTable } from "./load.js";
+import { type Batch, listOf, sideTable } from "./load.js";
 
 const unionAll = (parts: readonly Sql[]) => join(parts, sql` union all `);
 
@@ -10,11 +10,12 @@ const unionAll = (parts: readonly Sql[]) => join(parts, sql` union all `);
  * Within one key, equal rows cancel one for one: they share a slot. If at most one row is then left on each side, those
  * share slot 0 and are compared. Otherwise each stands alone.
  */
-function slotted({ shape, scratch }: Batch): Sql {
+function slotted(batch: Batch): Sql {
+  const { shape, scratch } = batch;
   const sides = [...shape.sides.keys()];
   const rows = sides.map(
-    (side) => sql`select ${side} as side, rowid as row, id, ${rowId(scratch, shape.columns, side, sql`cells`)} as whole
-      from ${sideTable(side)} where id in (select id from repeated)`,
+    (side) => sql`select ${side} as side, row, id, ${rowId(scratch, shape.columns, side, sql`list`)} as whole from (
+      select rowid as row, id, ${listOf(batch, sql`cells`)} as list from ${sideTable(side)} where id in (select id from repeated))`,
   );
   const copies = sides.map((side) => sql`count(*) filter (where side = ${side})`);
   const remaining = sides.map((side) => sql`sum(copies[${side + 1}] - list_min(copies))`);
@@ -57,7 +58,7 @@ export async function assignSlots(batch: Batch, path: string): Promise<number[]>
   }
   if (!shape.countsDuplicates) return none;
 
-  const key = sql`any_value(cells[:${shape.key.length}]) as key`;
+  const key = sql`${listOf(batch, sql`any_value(cells)`)}[:${shape.key.length}] as key`;
   const keys = shape.sides.map(
     (_, side) => sql`select side, id, copies, ${key} from repeated join ${sideTable(side)} using (id)
       where side = ${side} group by side, id, copies`,

@@ -6,7 +6,7 @@ import { nearness } from "../../model/values/near.js";
 import type { Run, Scratch } from "../../runtime/scratch.js";
 import { agreeing, hasTolerance, outvoted } from "./agreement.js";
 import { byColumn } from "./cells.js";
-import { type Batch, sideTable } from "./load.js";
+import { type Batch, listOf, sideTable } from "./load.js";
 import type { Tally } from "./tally.js";
 
 export const KINDS = ["changed", "removed", "added"] as const;
@@ -18,6 +18,9 @@ export const cellsOn = (side: number): Sql => keyword(`cells${side}`);
 export const isOn = (side: number): Sql => sql`(${cellsOn(side)} is not null)`;
 export const cellOn = (side: number, column: number | Sql): Sql => sql`${cellsOn(side)}[${column} + 1]`;
 export const hasChanged = (column: number | Sql): Sql => sql`list_contains(changed, ${column})`;
+
+/** What a side's table holds of a row. */
+const heldOn = (side: number) => keyword(`held${side}`);
 
 /** Nothing, where texts that differ are always different values. */
 function valuesDiffer(scratch: Scratch, column: PlannedColumn, texts: readonly Sql[], side: number): Sql | undefined {
@@ -66,7 +69,7 @@ function unrolledChanges({ shape, scratch }: Batch, joined: Sql): Sql {
     return sql`case when ${textsDiffer(textsAt(place))} then case when ${differs} then ${place} end end`;
   });
   const changed = where(sql`[${join(changes)}]::int[]`, sql`place is not null`);
-  return sql`select id, slot, ${join(sides.map(cellsOn))},
+  return sql`select id, slot, ${join([...sides.map(heldOn), ...sides.map(cellsOn)])},
       case when ${allOf(sides.map(isOn))} then ${changed} else [] end as changed, []::int[] as respelled
     from (select ${join([sql`*`, ...texts])} from (${joined}))`;
 }
@@ -94,29 +97,47 @@ function loopedChanges({ shape, scratch }: Batch, joined: Sql): Sql {
     select *, ${changed} as changed from (select *, ${unlike} as unlike from (${joined})) offset 0)`;
 }
 
-/** Joins the sides, and keeps the rows that differ. Those that only spell a number differently have no `kind`. */
+/** Each pair of rows, less those whose lines are the same. */
+function joinedRows(batch: Batch): Sql {
+  const sides = [...batch.shape.sides.keys()];
+  const held = sides.map((side) => sql`${sideTable(side)}.cells as ${heldOn(side)}`);
+  const joins = sides.slice(1).map((side) => sql` full join ${sideTable(side)} using (id, slot)`);
+  const lists = sides.map((side) => sql`${listOf(batch, heldOn(side))} as ${cellsOn(side)}`);
+  return sql`select *, ${join(lists)} from (select id, slot, ${join(held)} from side0${join(joins, sql``)})
+    ${batch.lines ? sql`where ${textsDiffer(sides.map(heldOn))}` : sql``}`;
+}
+
+/**
+ * Joins the sides, and keeps the rows that differ, with their cells as the batch holds them. Those that only spell a
+ * number differently have no `kind`.
+ */
 export function verdictsQuery(batch: Batch): Sql {
   const { columns } = batch.shape;
   const sides = [...batch.shape.sides.keys()];
-  const cells = sides.map((side) => sql`${sideTable(side)}.cells as ${cellsOn(side)}`);
-  const joins = sides.slice(1).map((side) => sql` full join ${sideTable(side)} using (id, slot)`);
   const isUnrolled = columns.length <= MOST_UNROLLED && columns.every(({ rule }) => rule !== "cells");
-  const changes = (isUnrolled ? unrolledChanges : loopedChanges)(
-    batch,
-    sql`select id, slot, ${join(cells)} from side0${join(joins, sql``)}`,
-  );
+  const changes = (isUnrolled ? unrolledChanges : loopedChanges)(batch, joinedRows(batch));
   const texts = sides.map((side) => cellOn(side, sql`place`));
   const outvotedSides = (column: PlannedColumn) => outvoted(agreeing(batch.scratch, column, texts), sides.length);
   const odd =
     sides.length > 2
       ? sql`list_transform(changed, lambda place: ${byColumn(columns, sql`place`, outvotedSides, sql`[]`)})`
       : sql`[]`;
-  const kind = sql`case when not ${isOn(0)} then 'added' when not ${allOf(sides.map(isOn))} then 'removed'
-    when len(changed) > 0 then 'changed' end`;
+  const isTorn = anyOf(sides.map((side) => sql`len(${cellsOn(side)}) <> ${columns.length}`));
+  const kind = sql`case when ${isTorn} then error('A fetched row has too few or too many cells.')
+    when not ${isOn(0)} then 'added' when not ${allOf(sides.map(isOn))} then 'removed' when len(changed) > 0 then 'changed' end`;
+  const cells = sides.map((side) => sql`${heldOn(side)} as ${cellsOn(side)}`);
   // OFFSET keeps a filter from being pushed down, where every comparison would be made twice.
-  return sql`select * from (select * exclude (respelled), ${kind} as kind, respelled, ${odd}::int[][] as odd
-      from (${changes} offset 0) offset 0)
+  return sql`select * from (select id, slot, ${join(cells)}, changed, kind, respelled, odd from (
+      select *, ${kind} as kind, ${odd}::int[][] as odd from (${changes} offset 0)) offset 0)
     where kind is not null or len(respelled) > 0`;
+}
+
+/** Verdicts of the batch with their cells as lists. With `isForOrder`, only those that `keyOrder` reads are sure to be there. */
+export function withLists(batch: Batch, verdicts: Sql, isForOrder = false): Sql {
+  if (!batch.lines) return verdicts;
+  const first = isForOrder ? Math.min(batch.shape.identity.length, MOST_SORTED_COLUMNS) : undefined;
+  const lists = batch.shape.sides.map((_, side) => sql`${listOf(batch, cellsOn(side), first)} as ${cellsOn(side)}`);
+  return sql`select * replace (${join(lists)}) from (${verdicts})`;
 }
 
 /** The counts in a table of verdicts. It knows neither unchanged rows nor duplicated keys. */
