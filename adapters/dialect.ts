@@ -317,3 +317,7 @@ export function withoutMd5(dialect: Dialect): Dialect {
 /** Drops the trailing zeros of a text that is sure to hold a point, and then the point if nothing follows it. */
 export const trimFraction = ({ trimEnd }: Pick<Dialect, "trimEnd">, value: Sql): Sql =>
   trimEnd(trimEnd(value, "0"), ".");
+
+/** The first so many characters of a text. */
+export const leading = ({ prefix }: Pick<Dialect, "prefix">, value: Sql, length: number): Sql =>
+  prefix?.(value, length) ?? sql`substr(${value}, 1, ${length})`;

@@ -12,17 +12,23 @@ export interface Quoting {
 /** A piece of SQL that keeps names and values apart from code until an engine renders it. */
 class Sql {
   declare private readonly brand: never; // look-alike objects do not type-check
-  // A tree, since copying the parts into each enclosing piece takes long for a thousand columns.
+  /** A tree, since copying the parts into each enclosing piece takes long for a thousand columns. Mere code is one string. */
+  private readonly pieces: string | readonly (Leaf | Sql)[];
+
   constructor(
-    private readonly pieces: readonly (Leaf | Sql)[],
+    pieces: readonly (Leaf | Sql)[],
     /** A user wrote some of it, so it may read any table. */
     readonly hasUserSql: boolean = pieces.some((piece) => piece instanceof Sql && piece.hasUserSql),
-  ) {}
+  ) {
+    const codes = pieces.map((piece) => (piece instanceof Sql ? piece.pieces : piece));
+    this.pieces = codes.every((code) => typeof code === "string") ? codes.join("") : pieces;
+  }
 
   private visit(take: (leaf: Leaf) => void): void {
     const waiting: (Leaf | Sql)[] = [this];
     for (let next = waiting.pop(); next !== undefined; next = waiting.pop()) {
       if (!(next instanceof Sql)) take(next);
+      else if (typeof next.pieces === "string") take(next.pieces);
       else for (let place = next.pieces.length - 1; place >= 0; place--) waiting.push(next.pieces[place] ?? "");
     }
   }

@@ -40,14 +40,14 @@ export interface Database {
   channel(): Promise<Channel>;
   /** It starts with one thread: while another works on a query too small to share, DuckDB's first spins on a core. */
   useAllCores(): Promise<void>;
+  /** Hands the process's freed memory back to the system. Each thread otherwise keeps the most that it has used. */
+  trim(): Promise<void>;
   close(): void;
 }
 
-interface Instance {
+interface Instance extends Omit<Database, "channel"> {
   /** `label` names it in messages. */
   channel(label: string): Promise<Channel>;
-  useAllCores(): Promise<void>;
-  close(): void;
 }
 
 function translate(label: string, cause: unknown): DiffError {
@@ -115,6 +115,9 @@ async function createInstance(context: Context): Promise<Instance> {
   const useAllCores = () => (onAllCores ??= configure(`set global threads = ${threads}`));
   // The modest default suits most work. Very wide rows cannot spill, so they may have more unless the user said no.
   let mayGrow = context.memoryLimit === undefined && memory < ceiling;
+  let limit = memory;
+  // Setting the limit flushes the allocator.
+  const trim = () => configure(`set global memory_limit = '${Math.floor(limit)}B'`).catch(() => {});
 
   const files = watchFiles();
 
@@ -130,7 +133,7 @@ async function createInstance(context: Context): Promise<Instance> {
         const error = translate(label, cause);
         if (error.code === "QUERY_FAILED") throw files.changed(code) ?? files.blame(code, cause) ?? error;
         if (error.code !== "OUT_OF_MEMORY" || !couldGrow) throw error;
-        mayGrow = false;
+        [mayGrow, limit] = [false, ceiling];
         await native.run(`set memory_limit = '${Math.floor(ceiling)}B'`);
         return read(statement, signal);
       }
@@ -140,7 +143,7 @@ async function createInstance(context: Context): Promise<Instance> {
     return { native, files, read, rows, close: () => native.closeSync() };
   }
 
-  return { channel, useAllCores, close: () => instance.closeSync() };
+  return { channel, useAllCores, trim, close: () => instance.closeSync() };
 }
 
 const shared = new WeakMap<Context, { instance: Promise<Instance>; users: number }>();
@@ -157,6 +160,7 @@ export async function openDatabase(label: string, context: Context, isPrivate = 
   return {
     channel: () => instance.channel(label),
     useAllCores: instance.useAllCores,
+    trim: instance.trim,
     close() {
       if (--use.users > 0) return;
       if (!isPrivate) shared.delete(context);

@@ -27,10 +27,12 @@ function save(path: string, script: Script): void {
 }
 
 const DIFFERENT = 2;
+/** In a longer run, V8 may throw away the code that ran only at its start. */
+const SHORT_RUN_SECONDS = 5;
 
 function saveOnExit(script: Script, ifDifferent: string, otherwise: string | undefined): void {
   process.once("exit", (code) => {
-    const path = code === DIFFERENT ? ifDifferent : otherwise;
+    const path = code === DIFFERENT && process.uptime() < SHORT_RUN_SECONDS ? ifDifferent : otherwise;
     if (path) save(path, script);
   });
 }

@@ -50,6 +50,11 @@ export class Scratch {
     await (await this.open()).useAllCores();
   }
 
+  /** Hands freed memory back to the system, if the database is open. */
+  async trim(): Promise<void> {
+    await (await this.#database)?.trim();
+  }
+
   /** Runs work on a connection of its own, whose temporary tables no other work sees. */
   async session<T>(work: (run: Run) => Promise<T>): Promise<T> {
     const channel = await (await this.open()).channel();

@@ -1,3 +1,4 @@
+import { leading } from "../../../adapters/dialect.js";
 import { at, hasCode } from "../../../adapters/errors.js";
 import { flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
 import { numbered } from "../../diff/fetch.js";
@@ -66,8 +67,7 @@ async function rangePlace({ plan, diff, side, kept }: Search, index: number, isT
   if (!from || !to) return [];
   const place = { column: column.name, range: { from, to }, rows: Number(rows) };
   if (isTime) {
-    const own = columnText(plan, column, side);
-    const day = dialect.prefix?.(own, 10) ?? sql`substr(${own}, 1, 10)`;
+    const day = leading(dialect, columnText(plan, column, side), 10);
     return [{ ...place, inside: sql`${day} between ${text(from)} and ${text(to)}` }];
   }
   const type = at(column.types, side);

@@ -1,5 +1,5 @@
 import type { Spool } from "../../../adapters/contract.js";
-import type { Dialect } from "../../../adapters/dialect.js";
+import { type Dialect, leading } from "../../../adapters/dialect.js";
 import { at, hasCode } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
 import { anyOf, join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
@@ -44,7 +44,7 @@ function groupTerm(plan: Plan, side: number, column: PlannedColumn, byDay = fals
   }
   const own = columnText(plan, column, side);
   const isLike = (shape: string) => sql`${own} like ${text(shape)}`;
-  const day = dialect.prefix?.(own, 10) ?? sql`substr(${own}, 1, 10)`;
+  const day = leading(dialect, own, 10);
   return {
     read: isCut
       ? sql`case when ${isLike("____-__-__ %")} and not ${anyOf(["% %+%", "% %-%", "%C"].map(isLike))} then ${day} else ${own} end`

@@ -1,7 +1,8 @@
+import { leading } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
 import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
-import { columnsText, fieldsHash, hashOf } from "../plan/row-text.js";
+import { columnsText, fieldsHash, HASH_DIGITS, hashOf } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
 import { type Aggregation, bucketId, type Question } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
@@ -16,8 +17,8 @@ import { MOST_SLICE_ROWS } from "./tuning.js";
 const MOST_JOINED_ROWS = 4096n;
 /** An engine that joins rows as they are stored holds the text of a whole slice. */
 const MOST_STORED_ROWS = 2 ** 18;
-/** A bucket's number, its rows and their checksum. Anything else, such as the Xs of a masked value, says nothing of the rows. */
-const WITH_CHECKSUM = /^[^\t]+\t(\d+)\t-?[\da-f.]+$/;
+/** Any line but a bucket's number, its rows and their checksum. One with the Xs of a masked value says nothing of the rows. */
+const WITHOUT_CHECKSUM = /(?<![^\n])(?![^\t\n]+\t\d+\t-?[\da-f.]+\n)[^\n]*\n/g;
 const COUNTS_KEYS = /^([^\t\n]*\t){3}/;
 /** A count of distinct keys that is the count of rows, at the end of a line. */
 const ALL_KEYS_DISTINCT = /^([^\t\n]+\t(\d+)\t[^\t\n]+)\t\2$/gm;
@@ -69,14 +70,16 @@ function aggregationOf(plan: Plan, side: number, method: Method, isInOrder = fal
     return keyword(alias);
   };
   const row = () => naming(columnsText(plan, plan.columns, side), "dd_t");
+  // As many bits as a row's hash has. The rest would be a third of the answer.
+  const digest = (value: Sql) => leading(dialect, dialect.md5Hex(value), HASH_DIGITS);
   function checksum(): Sql {
     const { orderedConcat, storedConcat, nativeHash, ownOrder } = dialect;
-    if (method === "one MD5 per bucket" && storedConcat) return dialect.md5Hex(storedConcat(row()));
+    if (method === "one MD5 per bucket" && storedConcat) return digest(storedConcat(row()));
     if (method === "one MD5 per bucket" && orderedConcat) {
-      if (isInOrder && ownOrder?.rangeJoin) return dialect.md5Hex(ownOrder.rangeJoin.concat(row()));
+      if (isInOrder && ownOrder?.rangeJoin) return digest(ownOrder.rangeJoin.concat(row()));
       const value = row();
       const order = sortKeys(plan, side).map((key, place) => naming(key, `dd_o${place}`));
-      return dialect.md5Hex(orderedConcat(value, join(order)));
+      return digest(orderedConcat(value, join(order)));
     }
     if (method !== "native hash" || !nativeHash) return dialect.integerText(dialect.exactSum(hashOf(dialect, row())));
     const ofFields = fieldsHash(plan, side);
@@ -121,17 +124,32 @@ export function checksumQuestion({ method, ...where }: Level, side: number, trus
   };
 }
 
+const [TAB, LINE_FEED, ZERO] = [9, 10, 48];
+
+/** The sum of the lines' second fields, which are whole numbers. */
+function rowsInLines(text: Uint8Array): number {
+  let [sum, rows, field] = [0, 0, 0];
+  for (let place = 0; place < text.length; place++) {
+    const byte = text[place] as number;
+    if (byte === TAB) field += 1;
+    else if (byte === LINE_FEED) [sum, rows, field] = [sum + rows, 0, 0];
+    else if (field === 1) rows = 10 * rows + byte - ZERO;
+  }
+  return sum;
+}
+
 /** Lines up the answers of all sides. The settled buckets come as one, since they can be very many. */
 export function compareChecksums(answers: readonly string[]): Bucket[] {
-  let settled = 0;
-  const unsettled = withoutCommonLines(
-    answers.map((answer) => (COUNTS_KEYS.test(answer) ? answer.replace(ALL_KEYS_DISTINCT, "$1") : answer)),
-    (line) => {
-      const rows = WITH_CHECKSUM.exec(line)?.[1];
-      settled += Number(rows ?? 0);
-      return rows !== undefined;
-    },
+  const [first = "", ...others] = answers.map((answer) =>
+    COUNTS_KEYS.test(answer) ? answer.replace(ALL_KEYS_DISTINCT, "$1") : answer,
   );
+  const unfit = first.match(WITHOUT_CHECKSUM) ?? [];
+  const texts = [unfit.length > 0 ? first.replace(WITHOUT_CHECKSUM, "") : first, ...others].map((one) =>
+    Buffer.from(one),
+  );
+  const rests = withoutCommonLines(texts);
+  const settled = at(rests, 0).reduce((rows, line) => rows - Number(line.split("\t", 2)[1]), rowsInLines(at(texts, 0)));
+  const unsettled = rests.with(0, [...at(rests, 0), ...unfit]);
   const rowsOf = new Map<string, number[]>();
   for (const [side, lines] of unsettled.entries()) {
     for (const line of lines) {

@@ -1,34 +1,51 @@
-import { at, internalError } from "../../../adapters/errors.js";
+import { at } from "../../../adapters/errors.js";
+
+// Lines that the sides share can be very many, so they are passed over as bytes and never become strings.
+
+const LINE_FEED = 10;
 
 export const linesIn = (text: string): string[] => text.split("\n").slice(0, -1);
 
-/** Most lines come in the same place in every text. They are never held in a list, which would outlive them in memory. */
-function withoutAlignedLines(texts: readonly string[], take: (line: string) => boolean): string[][] {
-  const readers = texts.map((text) => ({ text, start: 0, line: "", rest: [] as string[] }));
-  const first = at(readers, 0);
-  while (readers.every(({ text, start }) => start < text.length)) {
-    for (const reader of readers) {
-      const end = reader.text.indexOf("\n", reader.start);
-      if (end < 0) throw internalError("A line has no end.");
-      reader.line = reader.text.slice(reader.start, end);
-      reader.start = end + 1;
-    }
-    const isTaken = readers.every(({ line }) => line === first.line) && take(first.line);
-    if (!isTaken) for (const { rest, line } of readers) rest.push(line);
+/** How many bytes of whole lines two texts share from these places on. */
+function sharedLength(one: Uint8Array, start: number, other: Uint8Array, otherStart: number): number {
+  const most = Math.min(one.length - start, other.length - otherStart);
+  let whole = 0;
+  for (let length = 0; length < most; length++) {
+    const byte = one[start + length];
+    if (byte !== other[otherStart + length]) break;
+    if (byte === LINE_FEED) whole = length + 1;
   }
-  return readers.map(({ text, start, rest }) => rest.concat(linesIn(text.slice(start))));
+  return whole;
 }
 
-/**
- * Takes out the lines that every text has and that `take` accepts. Gives what is left of each text. No text may have a
- * line twice.
- */
-export function withoutCommonLines(texts: readonly string[], take: (line: string) => boolean): string[][] {
-  const rests = withoutAlignedLines(texts, take);
-  const shared = rests.reduce((some, own) => {
-    const known = new Set(own);
-    return some.filter((line) => known.has(line));
-  });
-  const common = new Set(shared.filter(take));
-  return rests.map((own) => own.filter((line) => !common.has(line)));
+/** What is left of each text without the lines that come in the same place in all. */
+function unalignedLines(texts: readonly Buffer[]): string[][] {
+  const readers = texts.map((text) => ({ text, start: 0, rest: [] as string[] }));
+  const [first, others] = [at(readers, 0), readers.slice(1)];
+  for (let isAtEnd = false; !isAtEnd; ) {
+    let shared = first.text.length - first.start;
+    for (const { text, start } of others) shared = Math.min(shared, sharedLength(first.text, first.start, text, start));
+    for (const reader of readers) {
+      reader.start += shared;
+      const end = reader.text.indexOf(LINE_FEED, reader.start);
+      if (end < 0) isAtEnd = true;
+      else reader.rest.push(reader.text.toString("latin1", reader.start, end));
+      reader.start = Math.max(reader.start, end + 1);
+    }
+  }
+  return readers.map(({ text, start, rest }) => rest.concat(linesIn(text.toString("latin1", start))));
+}
+
+/** What is left of each text, in Latin-1, without the lines that all of them have. No text may have a line twice. */
+export function withoutCommonLines(texts: readonly Buffer[]): string[][] {
+  const rests = unalignedLines(texts);
+  let common = new Set(at(rests, 0));
+  for (const own of rests.slice(1)) common = new Set(own.filter((line) => common.has(line)));
+  return common.size === 0 ? rests : rests.map((own) => own.filter((line) => !common.has(line)));
+}
+
+export function countLines(text: Uint8Array): number {
+  let lines = 0;
+  for (let place = 0; place < text.length; place++) if (text[place] === LINE_FEED) lines += 1;
+  return lines;
 }

@@ -4,7 +4,7 @@ import { canonicalSteps } from "../../model/values/codec.js";
 import { discard, type Evidence, type Fetched } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { sortsAlike } from "../ranges/own-order.js";
-import { linesIn, withoutCommonLines } from "./common-lines.js";
+import { countLines, linesIn, withoutCommonLines } from "./common-lines.js";
 
 // Filters like a checksum, for rows that were fetched: they drop what all sides sent as the same text.
 
@@ -16,9 +16,10 @@ const isSmallText = (fetched: readonly Fetched[], most: number) =>
   fetched.every(({ spool }) => spool.format === "text") &&
   fetched.reduce((sum, { spool }) => sum + spool.bytes, 0) <= most;
 
-/** Latin-1 keeps every byte apart. */
-const textOf = async (fetched: readonly Fetched[]): Promise<string> =>
-  (await Promise.all(fetched.map(({ spool }) => readFile(spool.path, "latin1")))).join("");
+async function bytesOf(fetched: readonly Fetched[]): Promise<Buffer> {
+  const parts = await Promise.all(fetched.map(({ spool }) => readFile(spool.path)));
+  return parts.length === 1 ? at(parts, 0) : Buffer.concat(parts);
+}
 
 /** Drops the rows of a small slice that was fetched whole, if no side differs in any. */
 export async function withoutIdentical(plan: Plan, evidence: Evidence): Promise<Evidence> {
@@ -28,9 +29,10 @@ export async function withoutIdentical(plan: Plan, evidence: Evidence): Promise<
   const { bytes, rows } = at(fetched, 0).spool;
   const isAlike = fetched.every((one) => one.spool.bytes === bytes && isSmallText([one], MOST_SORTED_BYTES));
   if (keysMayRepeat || !isAlike) return evidence;
+  // Latin-1 keeps every byte apart.
   const texts = await Promise.all(
-    fetched.map(async (one) =>
-      linesIn(await textOf([one]))
+    fetched.map(async ({ spool }) =>
+      linesIn(await readFile(spool.path, "latin1"))
         .sort()
         .join("\n"),
     ),
@@ -56,8 +58,9 @@ export async function withoutBystanders(plan: Plan, evidence: Evidence): Promise
   );
   if (!hasUniqueKeys(plan) || !sides.every((own) => own.length > 0 && isSmallText(own, MOST_MATCHED_BYTES)))
     return evidence;
-  let equal = 0;
-  const lines = withoutCommonLines(await Promise.all(sides.map(textOf)), () => ++equal > 0);
+  const texts = await Promise.all(sides.map(bytesOf));
+  const lines = withoutCommonLines(texts);
+  const equal = countLines(at(texts, 0)) - at(lines, 0).length;
   const rewritten = sides.map(async (own, side): Promise<Fetched> => {
     const kept = at(lines, side);
     const [first, text] = [at(own, 0), kept.map((line) => `${line}\n`).join("")];

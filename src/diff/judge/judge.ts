@@ -65,7 +65,11 @@ export class Judge {
   /** `whole` says that all of the evidence was given. */
   async finish(whole: boolean): Promise<Judgement> {
     const { shape, scratch } = this;
+    // What a large scan has freed lies with other threads than those that judge and explain.
+    const trims = this.#tally.unchanged >= BATCH_ROWS && this.#ready.some(({ layout }) => layout === "rows");
+    if (trims) await scratch.trim();
     this.#count(await this.#judge(this.#ready.splice(0)));
+    if (trims) await scratch.trim();
     // The servers are done, and what was judged is yet to be sorted and written.
     if (this.#rowsFetched >= BATCH_ROWS) await scratch.useAllCores();
     const tally = this.#tally;

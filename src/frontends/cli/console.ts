@@ -1,6 +1,7 @@
 import { fstatSync, writeFileSync } from "node:fs";
 import pLimit from "p-limit";
 import picocolors from "picocolors";
+import type { Progress } from "../../../adapters/contract.js";
 import { codeOf, DiffError, isDiskFull, reasonOf } from "../../../adapters/errors.js";
 import type { RunOptions } from "../../../conf/request.js";
 import type { AnyResult } from "../../model/events.js";
@@ -8,9 +9,11 @@ import type { Terminal } from "../../output/report/deliver.js";
 import { toJson, visible } from "../../output/report/escape.js";
 import { caveatsOf } from "../../output/report/gaps.js";
 import type { RunHooks } from "../../workflows/execute.js";
+import { holdHeap } from "./heap.js";
 import { ProgressBar } from "./progress.js";
 
 const PIPED_WIDTH = 160;
+const LARGE_SCAN_ROWS = 500_000;
 
 function hasColor(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -31,6 +34,7 @@ export class Console {
   readonly #bar = new ProgressBar();
   readonly #questions = pLimit(1);
   readonly #colors = picocolors.createColors(hasColor(process.stderr));
+  #releaseHeap: (() => void) | undefined;
 
   constructor(readonly signal: AbortSignal) {
     // A failed write is dealt with where it was made.
@@ -75,7 +79,7 @@ export class Console {
     return {
       signal: this.signal,
       terminal: this.terminal,
-      onProgress: (progress) => this.#questions.activeCount === 0 && this.#bar.update(progress),
+      onProgress: (progress) => this.#onProgress(progress),
       confirm: (question) => this.#questions(() => this.#confirm(question)),
       skipsQueries: !debug,
       onLog: (level, message) => (debug || level === "notice" || (verbose && level === "info")) && this.note(message),
@@ -103,6 +107,12 @@ export class Console {
 
   close(): void {
     this.#bar.clear();
+    this.#releaseHeap?.();
+  }
+
+  #onProgress(progress: Progress): void {
+    if (progress.unit === "rows" && (progress.total ?? 0) >= LARGE_SCAN_ROWS) this.#releaseHeap ??= holdHeap();
+    if (this.#questions.activeCount === 0) this.#bar.update(progress);
   }
 
   /** Where nobody can be asked, the answer is no. */
