@@ -82,6 +82,8 @@ async function interruptible<T>(connection: DuckDBConnection, signal: AbortSigna
 const newInstance = () =>
   DuckDBInstance.create(":memory:", {
     threads: "1",
+    // Threads that read ahead cost more to start, and in memory, than they save on a local file.
+    async_threads: "0",
     preserve_insertion_order: "false",
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
