@@ -265,6 +265,8 @@ export interface Connection {
   readonly inProcess?: boolean;
   /** It is `inProcess`, but its tables are on a server, where others may write to them. */
   readonly isRemote?: boolean;
+  /** Of one that is `inProcess`: the memory that it uses before it spills to disk. */
+  readonly memoryBytes?: number;
   /** @deprecated It has no effect. */
   readonly storesByKey?: boolean;
   /** For the record of a run. Without it, that is made from the settings. */

@@ -179,6 +179,8 @@ export interface Joins {
   readonly groupingDigest?: (value: Sql, type: ColumnType) => Sql | undefined;
   /** A cheaper `count(distinct value)` for integers known to lie in a narrow range, both ends included. */
   readonly countDistinctBetween?: (value: Sql, low: bigint, high: bigint) => Sql;
+  /** How many rows meet a condition, where that is quicker than a sum of flags. */
+  readonly countIf?: (condition: Sql) => Sql;
   /** From an engine that reads text files. */
   readonly packing?: Packing;
 }

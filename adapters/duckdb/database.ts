@@ -37,6 +37,8 @@ const MB = 2 ** 20;
 const LEAST_PER_THREAD = 128 * MB;
 
 export interface Database {
+  /** The memory that it uses before it spills. */
+  readonly memoryBytes: number;
   channel(): Promise<Channel>;
   /** It starts with one thread: while another works on a query too small to share, DuckDB's first spins on a core. */
   useAllCores(): Promise<void>;
@@ -103,7 +105,7 @@ export function openAhead(): void {
 async function createInstance(context: Context): Promise<Instance> {
   const ceiling = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
   const cores = availableParallelism();
-  const memory = context.memoryLimit ?? Math.min(ceiling, Math.max(600 * MB, cores * 256 * MB));
+  const memory = context.memoryLimit ?? Math.min(ceiling, Math.max(768 * MB, cores * 256 * MB));
   const spill = duckdb.quoteText(context.scratchPath("spill"));
   const instance = await (openedAhead.pop() ?? newInstance());
   async function configure(settings: string): Promise<void> {
@@ -145,7 +147,7 @@ async function createInstance(context: Context): Promise<Instance> {
     return { native, files, read, rows, close: () => native.closeSync() };
   }
 
-  return { channel, useAllCores, trim, close: () => instance.closeSync() };
+  return { memoryBytes: memory, channel, useAllCores, trim, close: () => instance.closeSync() };
 }
 
 const shared = new WeakMap<Context, { instance: Promise<Instance>; users: number }>();
@@ -160,6 +162,7 @@ export async function openDatabase(label: string, context: Context, isPrivate = 
   use.users += 1;
   const instance = await use.instance;
   return {
+    memoryBytes: instance.memoryBytes,
     channel: () => instance.channel(label),
     useAllCores: instance.useAllCores,
     trim: instance.trim,

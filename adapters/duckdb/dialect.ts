@@ -124,6 +124,7 @@ export const duckdb: Dialect = {
     roughDistinct: (value) => sql`approx_count_distinct(${value})`,
     hash: (values) => sql`hash(${join(values)})`,
   },
+  countIf: (condition) => sql`count_if(${condition})`,
   countDistinctBetween: (value, low, high) =>
     sql`bit_count(bitstring_agg(cast(${value} as bigint), ${low}::bigint, ${high}::bigint))`,
 };

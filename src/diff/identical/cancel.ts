@@ -8,8 +8,9 @@ import { allFinished } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { assertUnchanged, type Side } from "../../source/side.js";
 import type { Evidence } from "../judge/evidence.js";
+import type { Judgement } from "../judge/judgement.js";
 import type { Plan } from "../plan/plan.js";
-import { areCancelledKeysUnique } from "./keys.js";
+import { isFirstSideUnique, takesCancelledKey } from "./keys.js";
 
 /** Cancelling pays from this share of the larger side. */
 const LEAST_SHARE = 0.25;
@@ -42,7 +43,7 @@ function restOf(plan: Plan, { rest, rows }: Cancelled): Plan {
  * both sides, and has `compare` work on the rest. Equal rows cancel first within any key, so only the search for
  * duplicate keys could miss them.
  */
-export async function withoutCommonRows<T>(
+export async function withoutCommonRows<T extends Judgement>(
   workspace: Workspace,
   plan: Plan,
   compare: (rest: Plan, settled?: Evidence) => Promise<T>,
@@ -81,12 +82,13 @@ export async function withoutCommonRows<T>(
     if (!cancelled) return await compare(plan);
     const rest = restOf(plan, cancelled);
     const { rows, proof } = cancelled;
+    const isSearched = plan.countsDuplicates && !cancelled.areKeysUnique;
     // Keys seldom repeat, so the rest is compared while they are read.
-    const [isFit, found] = await allFinished([
-      !plan.countsDuplicates || cancelled.areKeysUnique || areCancelledKeysUnique(plan, rest),
+    const [isUnique, found] = await allFinished([
+      !isSearched || isFirstSideUnique(plan),
       compare(rest, { held: [rows, rows], unchanged: rows, fetched: [] }),
     ]);
-    if (!isFit) return await compare(plan);
+    if (!isUnique || (isSearched && (await takesCancelledKey(plan, rest, found)))) return await compare(plan);
     workspace.log("info", `${counted(rows, "row")} cancelled, as ${proof}.`);
     return found;
   } finally {

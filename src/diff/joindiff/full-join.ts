@@ -75,7 +75,8 @@ export function keyCheckQuery(
     const cheaply = isInteger && within && dialect.countDistinctBetween?.(key, within.low, within.high - 1n);
     counts.push(cheaply || sql`count(distinct ${key})`);
   }
-  counts.push(...parts.map((part) => sql`sum(${flag(allOf(inRegion(space, part.region, side)))})`));
+  const { countIf = (condition: Sql) => sql`sum(${flag(condition)})` } = dialect;
+  counts.push(...parts.map((part) => countIf(allOf(inRegion(space, part.region, side)))));
   const values = numbered(counts.map((value) => dialect.integerText(value)));
   return sql`select ${values} ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}`;
 }

@@ -19,14 +19,17 @@ import { engineCanCount } from "./join-values.js";
 const SLICE_ROWS = 2 ** 19;
 const NARROW_COLUMNS = 10;
 const MOST_SLICES = 256;
-const PASS_CELLS = 20_000_000;
+/** The memory that a join needs for each cell of a side, if it is not to spill. Texts are taken to be short. */
+const CELL_BYTES = 30;
+const USUAL_MEMORY_BYTES = 2 ** 29;
 const MOST_PASSES = 16;
 /** Past this many differing rows, the engine is asked to count them. */
 const MOST_FETCHED = 100_000;
 
 function localSliceRows({ plan, axis }: KeySpace): number {
+  const { memoryBytes = USUAL_MEMORY_BYTES } = at(plan.sides, 0).link.connection;
   // Without an index each slice is a scan, which still beats a join that spills.
-  if (!axis?.isSeekable) return Math.ceil(PASS_CELLS / plan.columns.length);
+  if (!axis?.isSeekable) return Math.ceil(memoryBytes / CELL_BYTES / plan.columns.length);
   // The row groups at a slice's ends are read twice, so narrow rows get longer slices.
   return plan.columns.length <= NARROW_COLUMNS ? 2 * SLICE_ROWS : SLICE_ROWS;
 }
@@ -54,14 +57,13 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
     selfCheck(link, types, false),
   ]);
   const rows = largestSide(survey);
+  // A slice that is a whole scan is as large as memory allows, and no larger.
+  const target = axis?.isSeekable
+    ? Math.max(sliceRows, (rows ?? 0) / MOST_SLICES)
+    : Math.max(1, rows ?? 0) / Math.min(Math.ceil(Math.max(1, rows ?? 0) / sliceRows), MOST_PASSES);
+  const mayBeNull = axis?.column.columns.some(({ nullable }) => nullable) ?? false;
   const slices =
-    axis && survey.ranges.length > 0
-      ? cutSlices(
-          survey.ranges,
-          Math.max(sliceRows, (rows ?? 0) / (axis.isSeekable ? MOST_SLICES : MOST_PASSES)),
-          axis.column.columns.some(({ nullable }) => nullable),
-        )
-      : [wholeTable([], rows)];
+    axis && survey.ranges.length > 0 ? cutSlices(survey.ranges, target, mayBeNull) : [wholeTable([], rows)];
 
   const canPair =
     dialect.fullJoin &&
