@@ -140,6 +140,8 @@ export interface KeyRanges {
   readonly ownOrder?: {
     /** An index serves `(a, b) < (1, 2)`, and not the same written with OR. */
     readonly seeksRows: boolean;
+    /** It tests each row that an index gives against a list of ranges again, one by one. */
+    readonly walksRanges?: boolean;
     /** How many of these rising texts are no greater than the value, for less than nested CASEs cost. Nothing, unless it agrees with `<` on that type. */
     readonly search?: (value: Sql, bounds: readonly Sql[], type: ColumnType) => Sql | undefined;
     readonly rangeJoin?: RangeJoin;

@@ -162,6 +162,8 @@ const timesOf = (path: readonly string[]) =>
   sql`select concat_ws(' ', create_time, update_time) from information_schema.tables
     where table_schema = ${text(at(path, 0))} and table_name = ${text(at(path, 1))}`;
 
+const ownOrder = { seeksRows: false, walksRanges: true };
+
 export const mysql: Dialect = {
   ...standard,
   // The times are otherwise cached for a day.
@@ -192,7 +194,7 @@ export const mysql: Dialect = {
     if (type.kind === "date") return sql`datediff(${value}, '1970-01-01')`;
     return type.kind === "timestamp" ? sql`(to_seconds(${value}) - to_seconds('1970-01-01'))` : undefined;
   },
-  ownOrder: { seeksRows: false },
+  ownOrder,
   exactText: asBytes,
   differs: (left, right) => sql`not (${left} <=> ${right})`,
   orderedConcat: (value, order) => sql`group_concat(${value} order by ${order} separator ';')`,
@@ -221,7 +223,7 @@ export function dialectFor(version: string): Dialect {
   if (major < 8) return { ...mysql, ownOrder: undefined };
   const release = major * 100 + minor;
   // Servers that only imitate MySQL call themselves 8.0, and might scan the table for each range.
-  const own = release >= 804 ? { ...mysql, ownOrder: { seeksRows: false, rangeJoin } } : mysql;
+  const own = release >= 804 ? { ...mysql, ownOrder: { ...ownOrder, rangeJoin } } : mysql;
   return release >= 906 ? withoutMd5(own) : own;
 }
 

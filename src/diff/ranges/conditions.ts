@@ -10,6 +10,7 @@ import { textPosition } from "./text-axis.js";
 
 /** Past this many ranges, planning the query costs more than scanning the slice. */
 const MOST_RANGES = 512;
+const MOST_WALKED = 4;
 
 /** A plan, and the axis along which its tables can be cut. */
 export interface KeySpace {
@@ -52,26 +53,41 @@ export function bucketOf(space: KeySpace, grid: Grid, side: number): Sql {
   return sql`case when ${allOf(inSpan(keyAxis(space), { low: grid.origin, high: grid.end }, side))} then ${bucket} end`;
 }
 
+/** The rows in any of some rising spans. Nested, they make a binary search. */
+function inAny(
+  spans: readonly Required<Span>[],
+  within: (span: Pick<Span, "low" | "high">) => Sql,
+  isNested = false,
+): Sql {
+  if (!isNested || spans.length <= MOST_WALKED) return anyOf(spans.map(within));
+  const middle = spans.length >> 1;
+  const { low } = at(spans, middle);
+  return anyOf([
+    allOf([within({ high: low }), inAny(spans.slice(0, middle), within, true)]),
+    allOf([within({ low }), inAny(spans.slice(middle), within, true)]),
+  ]);
+}
+
 function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
   const { plan, axis } = space;
   const { grid, ids } = buckets;
+  const { dialect } = at(plan.sides, side);
+  const isNested = dialect.ownOrder?.walksRanges;
   const numbers = ids.filter((id) => id !== null);
   if (axis && grid.axis === "key" && numbers.length === ids.length) {
     const spans = spansOf(buckets);
     const hasIndex = isSeekableOn(plan, axis.column, side) && !at(plan.sides, side).link.connection.inProcess;
     if (spans.length <= (hasIndex ? MOST_RANGES : 4))
-      return anyOf(spans.map((span) => allOf(inSpan(axis, span, side))));
+      return inAny(spans, (span) => allOf(inSpan(axis, span, side)), isNested);
   }
   const { bounds } = grid;
+  const boundAt = (place?: bigint) => (place === undefined ? undefined : bounds?.[Number(place) - 1]);
   const ranges =
     bounds &&
     numbers.length <= MOST_RANGES &&
-    anyOf(
-      spansOf(buckets).map(({ low, high }) => between(plan, bounds[Number(low) - 1], bounds[Number(high) - 1], side)),
-    );
+    inAny(spansOf(buckets), ({ low, high }) => between(plan, boundAt(low), boundAt(high), side), isNested);
   if (ranges && buckets.areRanges) return ranges;
   const bucket = bucketOf(space, grid, side);
-  const { dialect } = at(plan.sides, side);
   const size = dialect.longestList ?? Number.MAX_SAFE_INTEGER;
   const whole = dialect.inManyIntegers?.(bucket, numbers);
   const lists = whole
@@ -86,7 +102,9 @@ function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
 
 /** The conditions that select a region of one side. */
 export function inRegion(space: KeySpace, region: Region, side: number): Sql[] {
-  return region.flatMap((cut) => {
+  // Of several bounds on a compound key, PostgreSQL starts its scan at the first. So the closest comes first.
+  const bounds = region.filter(({ kind }) => kind === "beside").reverse();
+  return [...bounds, ...region.filter(({ kind }) => kind !== "beside")].flatMap((cut) => {
     if (cut.kind === "buckets") return inBuckets(space, cut, side);
     if (cut.kind === "beside") return beside(space.plan, cut.key, cut.isBelow, side);
     if (cut.kind === "along") return inRegion(spaceAlong(space.plan, cut.column), cut.cuts, side);
@@ -94,7 +112,7 @@ export function inRegion(space: KeySpace, region: Region, side: number): Sql[] {
     const key = columnName(axis.column, side);
     // A zero date may claim to be NULL and yet lie in the first span.
     if (cut.kind === "nulls") return sql`${key} is null and ${flag(sql`${key} = ${key}`)} = 0`;
-    const bounds = inSpan(axis, cut, side);
-    return bounds.length > 0 ? bounds : sql`${key} is not null`;
+    const ends = inSpan(axis, cut, side);
+    return ends.length > 0 ? ends : sql`${key} is not null`;
   });
 }

@@ -5,7 +5,7 @@ import { groupBy } from "../../model/group.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "./conditions.js";
-import { beside, besideTerms, literalsOf, shared, type Term, termsOf } from "./own-order.js";
+import { besideTerms, literalsOf, shared, type Term, termsOf } from "./own-order.js";
 import { ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf } from "./region.js";
 
 // Reads each bucket as a range of the primary key, which spares the engine placing every row and sorting them all.
@@ -107,7 +107,7 @@ function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], 
   });
   const edge = (id: number, key: Key) => ({
     id: sql`${id} + 0`,
-    conditions: [...inRegion(space, region, side), beside(plan, key, id === 0, side)],
+    conditions: inRegion(space, [...region, { kind: "beside", key, isBelow: id === 0 }], side),
   });
   return { ranges, others: [edge(0, at(bounds, 0)), edge(bounds.length, at(bounds, -1))] };
 }
