@@ -15,13 +15,20 @@ class Sql {
   /** A tree, since copying the parts into each enclosing piece takes long for a thousand columns. Mere code is one string. */
   private readonly pieces: string | readonly (Leaf | Sql)[];
 
-  constructor(
-    pieces: readonly (Leaf | Sql)[],
-    /** A user wrote some of it, so it may read any table. */
-    readonly hasUserSql: boolean = pieces.some((piece) => piece instanceof Sql && piece.hasUserSql),
-  ) {
-    const codes = pieces.map((piece) => (piece instanceof Sql ? piece.pieces : piece));
-    this.pieces = codes.every((code) => typeof code === "string") ? codes.join("") : pieces;
+  /** A user wrote some of it, so it may read any table. */
+  readonly hasUserSql: boolean;
+
+  // Here and in `sql`, V8 copies the code into every caller that it optimizes. Plain loops keep that quick.
+  constructor(pieces: readonly (Leaf | Sql)[], hasUserSql = false) {
+    const codes: string[] = [];
+    for (let place = 0; place < pieces.length; place++) {
+      const piece = pieces[place];
+      const code = piece instanceof Sql ? piece.pieces : piece;
+      if (typeof code === "string") codes.push(code);
+      hasUserSql ||= piece instanceof Sql && piece.hasUserSql;
+    }
+    this.pieces = codes.length === pieces.length ? codes.join("") : pieces;
+    this.hasUserSql = hasUserSql;
   }
 
   private visit(take: (leaf: Leaf) => void): void {
@@ -54,11 +61,12 @@ export type { Sql };
 /** A string in a hole is a type error: outside text enters through `name` or `text`. */
 export const sql = (code: TemplateStringsArray, ...holes: (Sql | number | bigint)[]): Sql => {
   const pieces: (Leaf | Sql)[] = [];
-  code.forEach((piece, index) => {
+  for (let index = 0; index < code.length; index++) {
+    const piece = code[index];
     const hole = holes[index];
     if (piece) pieces.push(piece);
     if (hole !== undefined) pieces.push(hole instanceof Sql ? hole : String(hole));
-  });
+  }
   return new Sql(pieces);
 };
 
