@@ -267,6 +267,8 @@ export interface Connection {
   readonly isRemote?: boolean;
   /** Of one that is `inProcess`: the memory that it uses before it spills to disk. */
   readonly memoryBytes?: number;
+  /** Of one that is `inProcess`: runs work that sends it so many queries at once, and shares out its threads to suit. */
+  sideBySide?<T>(queries: number, work: () => Promise<T>): Promise<T>;
   /** @deprecated It has no effect. */
   readonly storesByKey?: boolean;
   /** For the record of a run. Without it, that is made from the settings. */

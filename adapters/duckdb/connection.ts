@@ -122,7 +122,8 @@ export const connect: Connect = async (settings, context) => {
     }
     const engine = remote ? "motherduck" : "duckdb";
     const close = async () => database.close();
-    const place = { inProcess: true, isRemote: Boolean(remote), memoryBytes: database.memoryBytes };
+    const { memoryBytes, sideBySide } = database;
+    const place = { inProcess: true, isRemote: Boolean(remote), memoryBytes, sideBySide };
     return { engine, label, dialect: duckdb, ...place, structure, session, close };
   } catch (error) {
     database.close();

@@ -15,6 +15,7 @@ import { watchFiles } from "../files/watch.js";
 import type { Sql } from "../sql.js";
 import type { Channel } from "./channel.js";
 import { duckdb, TOO_LONG_TO_JOIN } from "./dialect.js";
+import { shareThreads, type Threads } from "./threads.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
@@ -36,12 +37,10 @@ export function textRows(chunk: DuckDBDataChunk): Row[] {
 const MB = 2 ** 20;
 const LEAST_PER_THREAD = 128 * MB;
 
-export interface Database {
+export interface Database extends Threads {
   /** The memory that it uses before it spills. */
   readonly memoryBytes: number;
   channel(): Promise<Channel>;
-  /** It starts with one thread: while another works on a query too small to share, DuckDB's first spins on a core. */
-  useAllCores(): Promise<void>;
   /** Hands the process's freed memory back to the system. Each thread otherwise keeps the most that it has used. */
   trim(): Promise<void>;
   close(): void;
@@ -114,9 +113,9 @@ async function createInstance(context: Context): Promise<Instance> {
   }
   await configure(`set global TimeZone = 'UTC'; set global Calendar = 'gregorian';
     set global temp_directory = ${spill}; set global memory_limit = '${Math.floor(memory)}B'`);
-  const threads = Math.max(1, Math.min(cores, Math.floor(memory / LEAST_PER_THREAD)));
-  let onAllCores: Promise<void> | undefined;
-  const useAllCores = () => (onAllCores ??= configure(`set global threads = ${threads}`));
+  const threads = shareThreads(Math.max(1, Math.min(cores, Math.floor(memory / LEAST_PER_THREAD))), (count) =>
+    configure(`set global threads = ${count}`),
+  );
   // The modest default suits most work. Very wide rows cannot spill, so they may have more unless the user said no.
   let mayGrow = context.memoryLimit === undefined && memory < ceiling;
   let limit = memory;
@@ -147,7 +146,7 @@ async function createInstance(context: Context): Promise<Instance> {
     return { native, files, read, rows, close: () => native.closeSync() };
   }
 
-  return { memoryBytes: memory, channel, useAllCores, trim, close: () => instance.closeSync() };
+  return { memoryBytes: memory, channel, ...threads, trim, close: () => instance.closeSync() };
 }
 
 const shared = new WeakMap<Context, { instance: Promise<Instance>; users: number }>();
@@ -162,10 +161,8 @@ export async function openDatabase(label: string, context: Context, isPrivate = 
   use.users += 1;
   const instance = await use.instance;
   return {
-    memoryBytes: instance.memoryBytes,
+    ...instance,
     channel: () => instance.channel(label),
-    useAllCores: instance.useAllCores,
-    trim: instance.trim,
     close() {
       if (--use.users > 0) return;
       if (!isPrivate) shared.delete(context);

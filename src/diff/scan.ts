@@ -16,6 +16,7 @@ import type { Strategy } from "./strategy.js";
 
 /** A slice that the server times out is halved at most this often. */
 const MOST_HALVINGS = 8;
+const SLICES_PER_WORKER = 4;
 const ENOUGH = Symbol("enough differences");
 
 export interface Task {
@@ -76,7 +77,12 @@ class Scan {
 
   /** False if it stopped early, having enough differences. */
   run(): Promise<boolean> {
-    return this.#progress.during(() => this.#rounds());
+    const { workers, slices } = this.strategy;
+    // With fewer slices, a worker would be alone for long.
+    const queries = Math.min(workers, Math.floor(slices.length / SLICES_PER_WORKER));
+    const { connection } = this.plan.sides.find(({ link }) => link.connection.sideBySide)?.link ?? {};
+    const scan = () => this.#progress.during(() => this.#rounds());
+    return queries > 1 && connection?.sideBySide ? connection.sideBySide(queries, scan) : scan();
   }
 
   async #rounds(): Promise<boolean> {
