@@ -62,7 +62,7 @@ export interface Syntax extends Quoting {
   trimEnd(value: Sql, character: string): Sql;
   /** The length of a text in UTF-8 bytes. */
   byteLength(value: Sql): Sql;
-  /** Integer division of a 64-bit number that is not negative. */
+  /** Integer division of a 64-bit number. It is not negative, unless the dialect has `ownOrder` and so rounds towards zero. */
   divide(dividend: Sql, divisor: bigint): Sql;
   /** A timestamp with no zone, so many seconds later. */
   addSeconds(value: Sql, seconds: number): Sql;

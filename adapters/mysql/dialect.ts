@@ -189,7 +189,8 @@ export const mysql: Dialect = {
   exactSum: (value) => sql`sum(${value})`, // a sum of integers is a decimal
   divide: (dividend, divisor) => sql`(${dividend}) div ${divisor}`,
   position(value, type) {
-    if (type.kind === "integer") return type.native === "year" ? undefined : sql`cast(${value} as signed)`;
+    if (type.native === "year") return undefined;
+    if (type.kind === "integer") return type.unsigned || type.irregular ? sql`cast(${value} as signed)` : value;
     if (type.kind === "decimal") return sql`cast(floor(${value}) as signed)`;
     if (type.kind === "date") return sql`datediff(${value}, '1970-01-01')`;
     return type.kind === "timestamp" ? sql`(to_seconds(${value}) - to_seconds('1970-01-01'))` : undefined;

@@ -3,6 +3,7 @@ import {
   type Axis,
   type BucketId,
   ceilDivide,
+  endlessGrid,
   type Grid,
   HASH_POSITIONS,
   larger,
@@ -46,6 +47,8 @@ export interface Tuning {
   readonly fetchAllAbove: number;
   /** Keys that cannot be cut by range are spread well on the `text` axis. */
   readonly hasTextAxis?: boolean;
+  /** An endless grid may be used, which spares each row the test whether it lies outside. */
+  readonly mayBeEndless?: boolean;
 }
 
 export interface Bisection {
@@ -102,6 +105,7 @@ export function firstGrid({ region, extent, bounds = [], rows }: Slice, tuning: 
   const [cut] = region;
   const isClosed = cut?.kind === "span" && cut.low === extent.low && cut.high === extent.high;
   const width = widthFor(extent.high - extent.low, buckets, tuning);
+  if (tuning.mayBeEndless && !cut) return endlessGrid(width);
   return { axis: "key", origin: extent.low, end: extent.high, width, hasOutside: !isClosed };
 }
 

@@ -7,7 +7,7 @@ import type { Evidence } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { askGrouped, askRanges, groupedQuery, rangedQuery } from "../ranges/buckets.js";
 import type { KeySpace } from "../ranges/conditions.js";
-import { keyAxisOf } from "../ranges/key-axis.js";
+import { isScannedByInteger, keyAxisOf } from "../ranges/key-axis.js";
 import type { Grid, Region } from "../ranges/region.js";
 import { sampledSideOf, sampleSlices, withBounds } from "../ranges/sampled.js";
 import { cutSlices, isEven, type Slice, splitSlice, wholeTable } from "../ranges/slices.js";
@@ -213,9 +213,9 @@ class HashDiff implements Strategy {
   }
 
   #tuningAt(spacing: number): Tuning {
-    const { plan, textWindow } = this.space;
+    const { plan, textWindow, mayBeEndless } = this.space;
     const conditions = { rows: this.#largest, scansAreCheap: this.#isSeekable, spacing };
-    return { ...tuningFor(plan, this.options, conditions), hasTextAxis: textWindow !== undefined };
+    return { ...tuningFor(plan, this.options, conditions), hasTextAxis: textWindow !== undefined, mayBeEndless };
   }
 
   #method({ rows }: Slice, grid: Grid, trustsOrder = !this.reuse) {
@@ -307,7 +307,7 @@ export async function hashdiff(
   options: PlannerOptions,
   reuse?: Reuse,
 ): Promise<Strategy> {
-  const space = { plan, axis: keyAxisOf(plan) };
+  const space = { plan, axis: keyAxisOf(plan), mayBeEndless: !reuse && isScannedByInteger(plan) };
   const [survey, unhashed] = await Promise.all([
     surveyTables(space, SLICE_ROWS, options.dryRun),
     sidesWithoutChecksum(plan),

@@ -18,6 +18,8 @@ export interface KeySpace {
   readonly axis: KeyAxis | undefined;
   /** Where in the key's text the `text` axis reads. */
   readonly textWindow?: number;
+  /** Its first grid will need no ends, so they may be rough. */
+  readonly mayBeEndless?: boolean;
 }
 
 /** As if that column of the plan were its key. */
@@ -74,7 +76,8 @@ function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
   const { dialect } = at(plan.sides, side);
   const isNested = dialect.ownOrder?.walksRanges;
   const numbers = ids.filter((id) => id !== null);
-  if (axis && grid.axis === "key" && numbers.length === ids.length) {
+  const areSpans = numbers.length === ids.length && !(grid.isEndless && numbers.some((id) => id <= 0n));
+  if (axis && grid.axis === "key" && areSpans) {
     const spans = spansOf(buckets);
     const hasIndex = isSeekableOn(plan, axis.column, side) && !at(plan.sides, side).link.connection.inProcess;
     if (spans.length <= (hasIndex ? MOST_RANGES : 4))

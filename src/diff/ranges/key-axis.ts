@@ -72,6 +72,17 @@ export interface KeyAxis extends Pick<Scale, "first" | "last" | "positionOf"> {
 export const isSeekableOn = (plan: Plan, column: PlannedColumn, side: number): boolean =>
   at(plan.sides, side).table.seekable.includes(at(column.columns, side).name);
 
+/** Whether the key starts with a signed integer, on row stores that have no index on it. */
+export function isScannedByInteger(plan: Plan): boolean {
+  const [column] = plan.key;
+  return plan.sides.every(({ dialect }, side) => {
+    const { kind, unsigned, bits = 128 } = column?.types[side] ?? {};
+    return (
+      column && kind === "integer" && !unsigned && bits <= 64 && dialect.ownOrder && !isSeekableOn(plan, column, side)
+    );
+  });
+}
+
 export function keyAxisOf(plan: Plan): KeyAxis | undefined {
   const [column] = plan.key;
   const scale = column && SCALES[at(column.types, 0).kind];

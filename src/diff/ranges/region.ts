@@ -11,6 +11,15 @@ export type Key = readonly string[];
 
 export const HASH_POSITIONS = 2n ** 32n;
 
+export const endlessGrid = (width: bigint): Grid => ({
+  axis: "key",
+  origin: 0n,
+  end: 2n ** 63n,
+  width,
+  hasOutside: false,
+  isEndless: true,
+});
+
 /** Key positions from `low` up to, and not including, `high`. An end that is left out is open. */
 export interface Span {
   readonly kind: "span";
@@ -37,6 +46,8 @@ export interface Grid {
   readonly width: bigint;
   /** Whether any row can lie outside. */
   readonly hasOutside: boolean;
+  /** Every integer is placed by one division, which rounds towards zero. So only the buckets above 0 are spans. */
+  readonly isEndless?: boolean;
   /** Of the `sampled` axis. */
   readonly bounds?: readonly Key[];
 }

@@ -1,3 +1,4 @@
+import type { Row } from "../../../adapters/contract.js";
 import { at, hasCode } from "../../../adapters/errors.js";
 import { join, type Sql, sql } from "../../../adapters/sql.js";
 import { allFinished } from "../../runtime/link.js";
@@ -13,6 +14,7 @@ const TRUSTED_ESTIMATE = 100_000;
 const MOST_UNSEEN_ROWS = 2 ** 22;
 /** Keys that fill at least this share of their range are taken to be spread evenly. */
 const DENSE = 0.25;
+const SAMPLED_ROWS = 20_000;
 const BINS = 1024n;
 const MOST_REFINEMENTS = 4;
 
@@ -47,7 +49,19 @@ const endsOf = ({ dialect }: Side, axis: KeyAxis | undefined, index: number): Sq
       )
     : [];
 
-async function measure({ plan, axis }: KeySpace, index: number, isDryRun: boolean) {
+/** A row of values from a few of a table's pages. Nothing, if the side cannot give them all. */
+async function fromSomePages(side: Side, values: readonly Sql[], rows: number): Promise<Row | undefined> {
+  const { dialect, table, transformations, shards } = side;
+  const pages = dialect.ownOrder?.somePages?.(table.from, Math.min(100, (100 * SAMPLED_ROWS) / rows));
+  if (!pages || values.length === 0 || !table.path || transformations || shards) return undefined;
+  // Not every kind of storage has pages.
+  const [row] = await ask(side, sql`select ${join(values)} from ${pages}`).catch((error) =>
+    hasCode(error, "QUERY_FAILED") ? [] : Promise.reject(error),
+  );
+  return row?.includes(null) ? undefined : row;
+}
+
+async function measure({ plan, axis, mayBeEndless }: KeySpace, index: number, isDryRun: boolean) {
   const side = at(plan.sides, index);
   const { dialect, table, filters, link } = side;
   const estimate = table.exactRows ?? table.estimatedRows;
@@ -60,6 +74,8 @@ async function measure({ plan, axis }: KeySpace, index: number, isDryRun: boolea
     index > 0 && (estimate ?? 0) < Math.min(MOST_UNSEEN_ROWS, 1.1 * (plan.sides[0]?.table.estimatedRows ?? 0));
   const needsScan = axis && !isSeekableOn(plan, axis.column, index) && !link.connection.inProcess;
   const ends = isTrusted && isLikeFirst && needsScan ? [] : endsOf(side, axis, index);
+  const rough = isTrusted && mayBeEndless && estimate ? await fromSomePages(side, ends, estimate) : undefined;
+  if (rough) return { rows: estimate, ends: rough };
   const values = isTrusted ? ends : [...ends, dialect.integerText(sql`count(*)`)];
   const [row] = values.length > 0 ? await ask(side, sql`select ${join(values)} ${rowsOf(side)}`) : [[]];
   return { rows: isTrusted || !row ? estimate : Number(row.at(-1)), ends: row?.slice(0, ends.length) };
