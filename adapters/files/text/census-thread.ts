@@ -8,6 +8,9 @@ const FEWEST_BYTES = 16 * 2 ** 20;
 /** Only the build has it. */
 const WORKER = new URL("./census-worker.js", import.meta.url);
 
+/** Of large files. */
+let underWay = 0;
+
 /** A large file gets a thread of its own, so that the sources are read side by side. */
 export async function censusInPlace(
   given: CensusRequest,
@@ -20,6 +23,16 @@ export async function censusInPlace(
   const mostRecords = Math.ceil(Math.min(indexing?.mostRecords ?? 0, size / width));
   const request = { ...given, indexing: indexing && { ...indexing, mostRecords } };
   if (size < FEWEST_BYTES || !existsSync(WORKER)) return takeCensus(request, signal, onRead);
+  // A thread takes time to start, so the second of two files is read on this one.
+  underWay += 1;
+  return (underWay === 2 ? takeCensus : onThread)(request, signal, onRead).finally(() => (underWay -= 1));
+}
+
+async function onThread(
+  request: CensusRequest,
+  signal: AbortSignal,
+  onRead: (bytes: number) => void,
+): Promise<Census | undefined> {
   const { Worker } = await import("node:worker_threads");
   const worker = new Worker(WORKER, { workerData: request, execArgv: [] });
   try {

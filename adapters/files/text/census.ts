@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { open } from "node:fs/promises";
+import { closeSync, openSync, readSync } from "node:fs";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Indexing, type RecordIndex, RecordIndexer, withKeyCell } from "./record-index.js";
 
 /** What a pass over a delimited file found. It owes nothing to DuckDB, whose rows are checked against it. */
@@ -132,11 +133,13 @@ export async function takeCensus(
   const census = { path, filled: 0, empty: 0, longest: 0, hasLineBreakInCell: false, lineEnd };
   const indexer = indexing && new RecordIndexer(indexing);
   const buffer = Buffer.allocUnsafe(mostRowBytes + MARGIN);
-  const file = await open(path);
+  const file = openSync(path, "r");
   try {
     for (let position = 0; ; ) {
+      await nextTurn();
       signal?.throwIfAborted();
-      const { bytesRead } = await file.read(buffer, 0, mostRowBytes, position);
+      // Read on this thread, the bytes are in its core's cache.
+      const bytesRead = readSync(file, buffer, 0, mostRowBytes, position);
       if (bytesRead === 0) return { ...census, index: indexer?.finish(position) };
       const start = position === 0 && buffer.toString("hex", 0, Math.min(3, bytesRead)) === "efbbbf" ? 3 : 0;
       const isUnended =
@@ -149,6 +152,6 @@ export async function takeCensus(
       onRead?.(position);
     }
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
