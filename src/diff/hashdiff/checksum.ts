@@ -10,7 +10,7 @@ import { isSeekableOn } from "../ranges/key-axis.js";
 import { sortsAlike } from "../ranges/own-order.js";
 import type { Grid, Region } from "../ranges/region.js";
 import type { Bucket } from "./bisect.js";
-import { withoutCommonLines } from "./common-lines.js";
+import { roomFor, withoutCommonLines } from "./common-lines.js";
 import { MOST_SLICE_ROWS } from "./tuning.js";
 
 /** One hash per bucket needs the bucket's whole text in the server's memory. */
@@ -138,15 +138,19 @@ function rowsInLines(text: Uint8Array): number {
   return sum;
 }
 
+function bytesOf(text: string, side: number): Buffer {
+  const room = roomFor(side, Buffer.byteLength(text));
+  room.write(text);
+  return room;
+}
+
 /** Lines up the answers of all sides. The settled buckets come as one, since they can be very many. */
 export function compareChecksums(answers: readonly string[]): Bucket[] {
   const [first = "", ...others] = answers.map((answer) =>
     COUNTS_KEYS.test(answer) ? answer.replace(ALL_KEYS_DISTINCT, "$1") : answer,
   );
   const unfit = first.match(WITHOUT_CHECKSUM) ?? [];
-  const texts = [unfit.length > 0 ? first.replace(WITHOUT_CHECKSUM, "") : first, ...others].map((one) =>
-    Buffer.from(one),
-  );
+  const texts = [unfit.length > 0 ? first.replace(WITHOUT_CHECKSUM, "") : first, ...others].map(bytesOf);
   const rests = withoutCommonLines(texts);
   const settled = at(rests, 0).reduce((rows, line) => rows - Number(line.split("\t", 2)[1]), rowsInLines(at(texts, 0)));
   const unsettled = rests.with(0, [...at(rests, 0), ...unfit]);

@@ -6,6 +6,16 @@ const LINE_FEED = 10;
 
 export const linesIn = (text: string): string[] => text.split("\n").slice(0, -1);
 
+const rooms: (WeakRef<Buffer> | undefined)[] = [];
+
+/** Room for a side's text, until the next is asked for. Fresh buffers would pile up, since V8 frees them late. */
+export function roomFor(side: number, bytes: number): Buffer {
+  const kept = rooms[side]?.deref();
+  const room = kept && kept.length >= bytes ? kept : Buffer.allocUnsafeSlow(Math.ceil(1.25 * bytes));
+  if (room !== kept) rooms[side] = new WeakRef(room);
+  return room.subarray(0, bytes);
+}
+
 /** How many bytes of whole lines two texts share from these places on. */
 function sharedLength(one: Uint8Array, start: number, other: Uint8Array, otherStart: number): number {
   const most = Math.min(one.length - start, other.length - otherStart);

@@ -1,10 +1,11 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
-import { at } from "../../../adapters/errors.js";
+import { at, internalError } from "../../../adapters/errors.js";
 import { canonicalSteps } from "../../model/values/codec.js";
 import { discard, type Evidence, type Fetched } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { sortsAlike } from "../ranges/own-order.js";
-import { countLines, linesIn, withoutCommonLines } from "./common-lines.js";
+import { countLines, linesIn, roomFor, withoutCommonLines } from "./common-lines.js";
 
 // Filters like a checksum, for rows that were fetched: they drop what all sides sent as the same text.
 
@@ -12,13 +13,28 @@ import { countLines, linesIn, withoutCommonLines } from "./common-lines.js";
 const MOST_SORTED_BYTES = 2 ** 19;
 const MOST_MATCHED_BYTES = 2 ** 22;
 
+const bytesIn = (fetched: readonly Fetched[]) => fetched.reduce((sum, { spool }) => sum + spool.bytes, 0);
 const isSmallText = (fetched: readonly Fetched[], most: number) =>
-  fetched.every(({ spool }) => spool.format === "text") &&
-  fetched.reduce((sum, { spool }) => sum + spool.bytes, 0) <= most;
+  fetched.every(({ spool }) => spool.format === "text") && bytesIn(fetched) <= most;
 
-async function bytesOf(fetched: readonly Fetched[]): Promise<Buffer> {
-  const parts = await Promise.all(fetched.map(({ spool }) => readFile(spool.path)));
-  return parts.length === 1 ? at(parts, 0) : Buffer.concat(parts);
+/** All that a side's spools hold. It has to be used at once. */
+function bytesOf(fetched: readonly Fetched[], side: number): Buffer {
+  const sizes = fetched.map(({ spool }) => statSync(spool.path).size);
+  const room = roomFor(
+    side,
+    sizes.reduce((sum, size) => sum + size, 0),
+  );
+  let filled = 0;
+  for (const [place, { spool }] of fetched.entries()) {
+    const file = openSync(spool.path, "r");
+    try {
+      filled += readSync(file, room, filled, at(sizes, place), 0);
+    } finally {
+      closeSync(file);
+    }
+  }
+  if (filled !== room.length) throw internalError("A spool was read only in part.");
+  return room;
 }
 
 /** Drops the rows of a small slice that was fetched whole, if no side differs in any. */
@@ -58,7 +74,7 @@ export async function withoutBystanders(plan: Plan, evidence: Evidence): Promise
   );
   if (!hasUniqueKeys(plan) || !sides.every((own) => own.length > 0 && isSmallText(own, MOST_MATCHED_BYTES)))
     return evidence;
-  const texts = await Promise.all(sides.map(bytesOf));
+  const texts = sides.map(bytesOf);
   const lines = withoutCommonLines(texts);
   const equal = countLines(at(texts, 0)) - at(lines, 0).length;
   const rewritten = sides.map(async (own, side): Promise<Fetched> => {
