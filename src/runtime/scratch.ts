@@ -18,6 +18,8 @@ export class Scratch {
   readonly #callbacks: Callback[] = [];
   #turn: LimitFunction | undefined;
   #database: Promise<Database> | undefined;
+  #isLean = false;
+  #trimming: Promise<void> | undefined;
 
   constructor(private readonly host: Context & { readonly signal: AbortSignal }) {}
 
@@ -50,15 +52,22 @@ export class Scratch {
     await (await this.open()).useAllCores();
   }
 
-  /** Hands freed memory back to the system, if the database is open. */
-  async trim(): Promise<void> {
-    await (await this.#database)?.trim();
+  /** Whether freed memory is handed back to the system now, and after each statement. That slows large ones. */
+  async setLean(isLean: boolean): Promise<void> {
+    this.#isLean = isLean;
+    if (isLean) await (await this.#database)?.trim();
   }
 
   /** Runs work on a connection of its own, whose temporary tables no other work sees. */
   async session<T>(work: (run: Run) => Promise<T>): Promise<T> {
-    const channel = await (await this.open()).channel();
-    return work((statement) => channel.rows(statement, this.signal)).finally(channel.close);
+    const database = await this.open();
+    const channel = await database.channel();
+    const run: Run = async (statement) => {
+      const rows = await channel.rows(statement, this.signal);
+      if (this.#isLean) this.#trimming ??= database.trim().finally(() => (this.#trimming = undefined));
+      return rows;
+    };
+    return work(run).finally(channel.close);
   }
 
   readonly run: Run = (statement) => {
@@ -95,6 +104,7 @@ export class Scratch {
   }
 
   async close(): Promise<void> {
+    await this.#trimming;
     await this.#database?.then((database) => database.close()).catch(() => {});
   }
 

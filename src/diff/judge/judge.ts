@@ -58,18 +58,19 @@ export class Judge {
     }
     this.#ready.push(...fetched);
     if (!sharesKeys && rowsIn(this.#ready) >= (this.limit < Infinity ? 1 : BATCH_ROWS)) {
-      this.#count(await this.#judge(this.#ready.splice(0)));
+      const batch = this.#ready.splice(0);
+      await this.scratch.setLean(false);
+      this.#count(await this.#judge(batch));
     }
   }
 
   /** `whole` says that all of the evidence was given. */
   async finish(whole: boolean): Promise<Judgement> {
     const { shape, scratch } = this;
-    // What a large scan has freed lies with other threads than those that judge and explain.
-    const trims = this.#tally.unchanged >= BATCH_ROWS && this.#ready.some(({ layout }) => layout === "rows");
-    if (trims) await scratch.trim();
+    // Each thread keeps what it has freed, which after a large scan would be a tenth of the run's memory.
+    const isAfterScan = this.#tally.unchanged >= BATCH_ROWS && this.#ready.some(({ layout }) => layout === "rows");
+    await scratch.setLean(isAfterScan && this.#rowsFetched < SHARED_BATCH_ROWS);
     this.#count(await this.#judge(this.#ready.splice(0)));
-    if (trims) await scratch.trim();
     // The servers are done, and what was judged is yet to be sorted and written.
     if (this.#rowsFetched >= BATCH_ROWS) await scratch.useAllCores();
     const tally = this.#tally;
