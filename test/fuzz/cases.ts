@@ -11,10 +11,13 @@ import { type Product, WAYS } from "./ways.js";
 const CASES_PER_DATA = 3;
 const SHOWN_ROWS = 6;
 /** Fast paths, each by a sign of it in a query. */
-const OTHER_PATHS = [
-  ["tablesample", "slices cut from a few pages"],
-  ["dd_bounds", "bounds found by skipping"],
-  ["too long to be joined", "rows joined as stored"],
+const OTHER_PATHS: [RegExp, string][] = [
+  [/select min\(.* tablesample/, "ends read from a few pages"],
+  [/tablesample/, "slices cut from a few pages"],
+  [/dd_bounds/, "bounds found by skipping"],
+  [/too long to be joined/, "rows joined as stored"],
+  [/\(select \(\S+\) (div|\/) \d+ as dd_b/, "rows placed by one division"],
+  [/`\S* < [^)]*\)+ and \({2,}`.* or \({2}`/, "ranges searched by halves"],
 ];
 
 export interface Outcome {
@@ -91,7 +94,7 @@ export class Cases {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
       const kind = message.includes("dd_low0") ? "sampled" : message.includes("hashed") ? "integer" : "fetched";
       const ranges = message.includes("dd_ranges") && `${kind} ranges`;
-      const [, other] = OTHER_PATHS.find(([sign]) => message.includes(sign)) ?? [];
+      const [, other] = OTHER_PATHS.find(([sign]) => sign.test(message)) ?? [];
       const path = proof ? `rows cancelled as ${proof}` : ranges ? `${ranges} read in ${message.split(" ", 1)}` : other;
       if (path) this.fastPaths.set(path, (this.fastPaths.get(path) ?? 0) + 1);
     };

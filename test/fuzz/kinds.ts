@@ -65,6 +65,8 @@ const TEXTS = [
   ...[
     "\\",
     "a\\nb",
+    "\\N",
+    "a\x01b",
     "NULL",
     "null",
     "é",

@@ -318,6 +318,15 @@ const OPTIONS: Record<string, Option> = {
         options.bisectionThreshold = random.pick([2, 2, 3, 10]);
     },
   },
+  // One division places an integer key only if no server has an index on it.
+  "endless buckets": {
+    chance: 0.7,
+    apply({ options, data: { sides } }, random) {
+      const isScanned = sides.every(({ store, index }) => !index && /sql$|mariadb/.test(store.name));
+      if (isScanned && options.algorithm !== "joindiff" && sides.every(({ rows }) => rows.length < 1000))
+        Object.assign(options, { algorithm: "hashdiff", bisectionThreshold: random.pick([2, 3, 10]) });
+    },
+  },
   // DuckDB joins rows only against an engine that does so too, and in a table too large to be fetched.
   "joined as stored": {
     chance: 0.6,
