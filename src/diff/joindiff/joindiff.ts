@@ -34,6 +34,10 @@ function localSliceRows({ plan, axis }: KeySpace): number {
   return plan.columns.length <= NARROW_COLUMNS ? 2 * SLICE_ROWS : SLICE_ROWS;
 }
 
+/** For slices that are each a whole scan: as few as memory allows. The slack keeps uneven keys from spilling into one more. */
+const passRows = (rows: number, most: number) =>
+  (1.02 * (rows + 1)) / Math.min(Math.ceil((rows + 1) / most), MOST_PASSES);
+
 /** Whether the key is one integer, with few enough values between its ends to have a bit for each. */
 function fitsBitSet({ key }: Plan, { isDense, ranges: [range] }: Survey): boolean {
   const isInteger = key.length === 1 && at(key, 0).types.every(({ kind }) => kind === "integer");
@@ -57,10 +61,7 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
     selfCheck(link, types, false),
   ]);
   const rows = largestSide(survey);
-  // A slice that is a whole scan is as large as memory allows, and no larger.
-  const target = axis?.isSeekable
-    ? Math.max(sliceRows, (rows ?? 0) / MOST_SLICES)
-    : Math.max(1, rows ?? 0) / Math.min(Math.ceil(Math.max(1, rows ?? 0) / sliceRows), MOST_PASSES);
+  const target = axis?.isSeekable ? Math.max(sliceRows, (rows ?? 0) / MOST_SLICES) : passRows(rows ?? 0, sliceRows);
   const mayBeNull = axis?.column.columns.some(({ nullable }) => nullable) ?? false;
   const slices =
     axis && survey.ranges.length > 0 ? cutSlices(survey.ranges, target, mayBeNull) : [wholeTable([], rows)];
