@@ -62,7 +62,7 @@ export interface Syntax extends Quoting {
   trimEnd(value: Sql, character: string): Sql;
   /** The length of a text in UTF-8 bytes. */
   byteLength(value: Sql): Sql;
-  /** Integer division of a 64-bit number. It is not negative, unless the dialect has `ownOrder` and so rounds towards zero. */
+  /** Integer division of a 64-bit number that is not negative. */
   divide(dividend: Sql, divisor: bigint): Sql;
   /** A timestamp with no zone, so many seconds later. */
   addSeconds(value: Sql, seconds: number): Sql;
@@ -136,7 +136,7 @@ export interface KeyRanges {
    * whole seconds since 1970 for a timestamp, the first eight hex digits of a UUID.
    */
   position(value: Sql, type: ColumnType): Sql | undefined;
-  /** From an engine with ordered indexes, LIMIT with OFFSET and ROW_NUMBER: keys with no position can be cut into ranges too. */
+  /** From an engine with ordered indexes, LIMIT with OFFSET, LEAST, GREATEST and ROW_NUMBER: keys with no position can be cut into ranges too. */
   readonly ownOrder?: {
     /** An index serves `(a, b) < (1, 2)`, and not the same written with OR. */
     readonly seeksRows: boolean;

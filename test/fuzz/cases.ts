@@ -16,7 +16,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/tablesample/, "slices cut from a few pages"],
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
-  [/\(select \(\S+\) (div|\/) \d+ as dd_b/, "rows placed by one division"],
+  [/least\(greatest/, "keys clamped"],
   [/`\S* < [^)]*\)+ and \({2,}`.* or \({2}`/, "ranges searched by halves"],
 ];
 

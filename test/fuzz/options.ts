@@ -318,8 +318,8 @@ const OPTIONS: Record<string, Option> = {
         options.bisectionThreshold = random.pick([2, 2, 3, 10]);
     },
   },
-  // One division places an integer key only if no server has an index on it.
-  "endless buckets": {
+  // Integer keys are clamped only if no server has an index on them.
+  "clamped keys": {
     chance: 0.7,
     apply({ options, data: { sides } }, random) {
       const isScanned = sides.every(({ store, index }) => !index && /sql$|mariadb/.test(store.name));

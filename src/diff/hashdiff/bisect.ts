@@ -3,7 +3,6 @@ import {
   type Axis,
   type BucketId,
   ceilDivide,
-  endlessGrid,
   type Grid,
   HASH_POSITIONS,
   larger,
@@ -47,8 +46,8 @@ export interface Tuning {
   readonly fetchAllAbove: number;
   /** Keys that cannot be cut by range are spread well on the `text` axis. */
   readonly hasTextAxis?: boolean;
-  /** An endless grid may be used, which spares each row the test whether it lies outside. */
-  readonly mayBeEndless?: boolean;
+  /** The extent is rough, and the engines can clamp positions. */
+  readonly mayClamp?: boolean;
 }
 
 export interface Bisection {
@@ -105,7 +104,11 @@ export function firstGrid({ region, extent, bounds = [], rows }: Slice, tuning: 
   const [cut] = region;
   const isClosed = cut?.kind === "span" && cut.low === extent.low && cut.high === extent.high;
   const width = widthFor(extent.high - extent.low, buckets, tuning);
-  if (tuning.mayBeEndless && !cut) return endlessGrid(width);
+  if (tuning.mayClamp && !cut && extent.low >= 0n) {
+    const room = (extent.high - extent.low) / 4n;
+    const clamp = { least: larger(0n, extent.low - room), most: extent.high + room };
+    return { axis: "key", origin: 0n, end: clamp.most + 1n, width, hasOutside: false, clamp };
+  }
   return { axis: "key", origin: extent.low, end: extent.high, width, hasOutside: !isClosed };
 }
 

@@ -213,9 +213,9 @@ class HashDiff implements Strategy {
   }
 
   #tuningAt(spacing: number): Tuning {
-    const { plan, textWindow, mayBeEndless } = this.space;
+    const { plan, textWindow, mayClamp } = this.space;
     const conditions = { rows: this.#largest, scansAreCheap: this.#isSeekable, spacing };
-    return { ...tuningFor(plan, this.options, conditions), hasTextAxis: textWindow !== undefined, mayBeEndless };
+    return { ...tuningFor(plan, this.options, conditions), hasTextAxis: textWindow !== undefined, mayClamp };
   }
 
   #method({ rows }: Slice, grid: Grid, trustsOrder = !this.reuse) {
@@ -307,7 +307,7 @@ export async function hashdiff(
   options: PlannerOptions,
   reuse?: Reuse,
 ): Promise<Strategy> {
-  const space = { plan, axis: keyAxisOf(plan), mayBeEndless: !reuse && isScannedByInteger(plan) };
+  const space = { plan, axis: keyAxisOf(plan), mayClamp: !reuse && isScannedByInteger(plan) };
   const [survey, unhashed] = await Promise.all([
     surveyTables(space, SLICE_ROWS, options.dryRun),
     sidesWithoutChecksum(plan),

@@ -5,7 +5,7 @@ import { columnsText } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
 import { isBelow, isFrom, isSeekableOn, type KeyAxis, keyAxisOf } from "./key-axis.js";
 import { beside, between, placeAmong } from "./own-order.js";
-import { type Buckets, type Grid, type Region, type Span, spansOf } from "./region.js";
+import { areSpans, type Buckets, type Grid, type Region, type Span, spansOf } from "./region.js";
 import { textPosition } from "./text-axis.js";
 
 /** Past this many ranges, planning the query costs more than scanning the slice. */
@@ -18,8 +18,8 @@ export interface KeySpace {
   readonly axis: KeyAxis | undefined;
   /** Where in the key's text the `text` axis reads. */
   readonly textWindow?: number;
-  /** Its first grid will need no ends, so they may be rough. */
-  readonly mayBeEndless?: boolean;
+  /** Its first grid can clamp positions, so rough ends will do. */
+  readonly mayClamp?: boolean;
 }
 
 /** As if that column of the plan were its key. */
@@ -49,7 +49,8 @@ export function bucketOf(space: KeySpace, grid: Grid, side: number): Sql {
     text: () => textPosition(plan, space.textWindow ?? 0, side),
     hash: () => dialect.hexToInt(dialect.md5Hex(columnsText(plan, plan.identity, side)), 8),
   }[grid.axis]();
-  const offset = grid.origin === 0n ? position : sql`${position} - (${grid.origin})`;
+  const clamped = grid.clamp ? sql`least(greatest(${position}, ${grid.clamp.least}), ${grid.clamp.most})` : position;
+  const offset = grid.origin === 0n ? clamped : sql`${clamped} - (${grid.origin})`;
   const bucket = dialect.divide(offset, grid.width);
   if (!grid.hasOutside) return bucket;
   return sql`case when ${allOf(inSpan(keyAxis(space), { low: grid.origin, high: grid.end }, side))} then ${bucket} end`;
@@ -76,8 +77,7 @@ function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
   const { dialect } = at(plan.sides, side);
   const isNested = dialect.ownOrder?.walksRanges;
   const numbers = ids.filter((id) => id !== null);
-  const areSpans = numbers.length === ids.length && !(grid.isEndless && numbers.some((id) => id <= 0n));
-  if (axis && grid.axis === "key" && areSpans) {
+  if (axis && grid.axis === "key" && areSpans(buckets)) {
     const spans = spansOf(buckets);
     const hasIndex = isSeekableOn(plan, axis.column, side) && !at(plan.sides, side).link.connection.inProcess;
     if (spans.length <= (hasIndex ? MOST_RANGES : 4))

@@ -6,7 +6,7 @@ import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "./conditions.js";
 import { besideTerms, literalsOf, shared, type Term, termsOf } from "./own-order.js";
-import { ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf } from "./region.js";
+import { areSpans, ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf } from "./region.js";
 
 // Reads each bucket as a range of the primary key, which spares the engine placing every row and sorting them all.
 
@@ -127,7 +127,7 @@ export function rangedRows({ plan }: KeySpace, region: Region, side: number, val
   const [cut = { kind: "span" }, ...more] = region.slice(0, -1);
   const buckets = region.at(-1);
   if (!rangeJoin || cut.kind !== "span" || more.length > 0 || buckets?.kind !== "buckets") return undefined;
-  if (buckets.grid.axis !== "key" || buckets.ids.includes(null) || !isKeyedBy(plan, side)) return undefined;
+  if (buckets.grid.axis !== "key" || !areSpans(buckets) || !isKeyedBy(plan, side)) return undefined;
   const column = at(plan.key, 0);
   const spans = spansOf(buckets);
   if (at(column.types, side).kind !== "integer" || spans.length < FEWEST_FETCHED || spans.length > MOST_FETCHED)

@@ -11,15 +11,6 @@ export type Key = readonly string[];
 
 export const HASH_POSITIONS = 2n ** 32n;
 
-export const endlessGrid = (width: bigint): Grid => ({
-  axis: "key",
-  origin: 0n,
-  end: 2n ** 63n,
-  width,
-  hasOutside: false,
-  isEndless: true,
-});
-
 /** Key positions from `low` up to, and not including, `high`. An end that is left out is open. */
 export interface Span {
   readonly kind: "span";
@@ -46,8 +37,8 @@ export interface Grid {
   readonly width: bigint;
   /** Whether any row can lie outside. */
   readonly hasOutside: boolean;
-  /** Every integer is placed by one division, which rounds towards zero. So only the buckets above 0 are spans. */
-  readonly isEndless?: boolean;
+  /** A position beyond these counts as the nearer one, which costs less than a bucket for such rows. */
+  readonly clamp?: { readonly least: bigint; readonly most: bigint };
   /** Of the `sampled` axis. */
   readonly bounds?: readonly Key[];
 }
@@ -78,6 +69,12 @@ export const smaller = (a: bigint, b: bigint): bigint => (a < b ? a : b);
 export const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b);
 export const ceilDivide = (a: bigint, b: bigint): bigint => (a + b - 1n) / b;
 export const ascending = (a: bigint, b: bigint): number => (a < b ? -1 : Number(a > b));
+
+/** Whether each of the buckets holds one span of positions, and no other row. */
+export function areSpans({ grid: { clamp, origin, width }, ids }: Buckets): boolean {
+  const ends = clamp ? [clamp.least, clamp.most].map((end) => (end - origin) / width) : [];
+  return ids.every((id) => id !== null && !ends.includes(id));
+}
 
 /** The buckets as spans, with neighbours merged. */
 export function spansOf({ grid, ids }: Buckets): Required<Span>[] {

@@ -61,7 +61,7 @@ async function fromSomePages(side: Side, values: readonly Sql[], rows: number): 
   return row?.includes(null) ? undefined : row;
 }
 
-async function measure({ plan, axis, mayBeEndless }: KeySpace, index: number, isDryRun: boolean) {
+async function measure({ plan, axis, mayClamp }: KeySpace, index: number, isDryRun: boolean) {
   const side = at(plan.sides, index);
   const { dialect, table, filters, link } = side;
   const estimate = table.exactRows ?? table.estimatedRows;
@@ -74,7 +74,7 @@ async function measure({ plan, axis, mayBeEndless }: KeySpace, index: number, is
     index > 0 && (estimate ?? 0) < Math.min(MOST_UNSEEN_ROWS, 1.1 * (plan.sides[0]?.table.estimatedRows ?? 0));
   const needsScan = axis && !isSeekableOn(plan, axis.column, index) && !link.connection.inProcess;
   const ends = isTrusted && isLikeFirst && needsScan ? [] : endsOf(side, axis, index);
-  const rough = isTrusted && mayBeEndless && estimate ? await fromSomePages(side, ends, estimate) : undefined;
+  const rough = isTrusted && mayClamp && estimate ? await fromSomePages(side, ends, estimate) : undefined;
   if (rough) return { rows: estimate, ends: rough };
   const values = isTrusted ? ends : [...ends, dialect.integerText(sql`count(*)`)];
   const [row] = values.length > 0 ? await ask(side, sql`select ${join(values)} ${rowsOf(side)}`) : [[]];

@@ -27,12 +27,12 @@ async function heaps(...extras: [string[], string[]]) {
   return { result, log };
 }
 
-test("the ends of an unindexed integer key come from a few pages, and one division places each row", async () => {
+test("the ends of an unindexed integer key come from a few pages, and keys are clamped to them", async () => {
   const { result, log } = await heaps([], []);
   expect(marks(result)).toEqual(["~70000"]);
   expect(result.cost.rows_fetched).toBeLessThanOrEqual(2 * 256);
   expect(log.filter((line) => line.includes('min("id")'))).toEqual([expect.stringContaining("tablesample")]);
-  expect(log.join("\n")).toMatch(/\(select \(`id`\) div \d+ as dd_b/);
+  expect(log.join("\n")).toContain("least(greatest(`id`");
 });
 
 test.each([[["-1"]], [["-300"]], [["5000000"]], [[LEAST, MOST, "0", "null"]]])(
@@ -43,3 +43,19 @@ test.each([[["-1"]], [["-300"]], [["5000000"]], [[LEAST, MOST, "0", "null"]]])(
     expect(result.cost.rows_fetched).toBeLessThan(2000);
   },
 );
+
+test("keys that are strewn far beyond them share a bucket", async () => {
+  const strewn = Array.from({ length: 4000 }, (_, place) => `${place % 2 ? "" : "-"}${place + 1}000000`);
+  const [plain, { result }] = [await heaps([], []), await heaps([], strewn)];
+  expect(result.rows).toMatchObject({ added: 4000, removed: 0, changed: 1 });
+  // Each is fetched, at 14 bytes. A checksum of its own would take twice as many more.
+  expect(result.cost.bytes_fetched - plain.result.cost.bytes_fetched).toBeLessThan(4000 * 20);
+});
+
+test("the least integer is placed in buckets of one key each", async () => {
+  const make = (more: string) => `create table crowded (id bigint, n int);
+    insert into crowded values ${Array.from({ length: 400 }, (_, n) => `(${n % 20}, ${n})`)}${more}`;
+  await Promise.all([postgresql.run(make("")), mysql.run(make(`, (${LEAST}, 0)`))]);
+  const sides = [postgresql.table("crowded"), mysql.table("crowded")] as const;
+  expect(marks(await compare(...sides, { key: ["id", "n"], bisectionThreshold: 25 }))).toEqual([`+${LEAST},0`]);
+});

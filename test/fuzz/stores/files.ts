@@ -70,7 +70,8 @@ function avro(table: Table, random: Random): Promise<Buffer> {
 }
 
 function workbook({ columns, rows }: Table): Promise<Buffer> {
-  const escaped = (value: string) => value.replace(/[&<>\r]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  const escaped = (value: string) =>
+    value.replace(/[&<>\r]/g, (mark) => `&#${mark.charCodeAt(0)};`).replaceAll("\x01", "_x0001_");
   function cell(value: Value, kind: KindName): string {
     if (value === null) return "<c/>";
     const isNumber = (kind === "integer" || kind === "decimal") && /^-?[\d.]{1,15}$/.test(value);
