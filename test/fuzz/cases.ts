@@ -17,7 +17,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
   [/least\(greatest/, "keys clamped"],
-  [/`\S* < [^)]*\)+ and \({2,}`.* or \({2}`/, "ranges searched by halves"],
+  [/\(\((`\w+`) < ([^()]+)\) and \(\(.* or \(\(\1 >= \2\) and/, "ranges searched by halves"],
 ];
 
 export interface Outcome {

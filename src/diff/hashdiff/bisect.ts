@@ -3,10 +3,12 @@ import {
   type Axis,
   type BucketId,
   ceilDivide,
+  FARTHEST,
   type Grid,
   HASH_POSITIONS,
   larger,
   type Region,
+  smaller,
 } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
 
@@ -92,6 +94,13 @@ const hashGrid = (buckets: number, tuning: Tuning, axis: Axis = "hash"): Grid =>
   hasOutside: false,
 });
 
+/** It leaves room at both ends, for the keys that a sample missed. From an origin of 0, nothing has to be subtracted. */
+function clampedGrid({ low, high }: NonNullable<Slice["extent"]>, width: bigint): Grid {
+  const room = (high - low) / 4n;
+  const clamp = { least: larger(low < 0n ? -FARTHEST : 0n, low - room), most: smaller(FARTHEST, high + room) };
+  return { axis: "key", origin: smaller(0n, clamp.least), end: clamp.most + 1n, width, hasOutside: false, clamp };
+}
+
 export function firstGrid({ region, extent, bounds = [], rows }: Slice, tuning: Tuning): Grid {
   const buckets = rows === undefined ? MOST_BUCKETS / 4 : rows / tuning.leaf;
   if (bounds.length > 0 && bounds.length >= buckets / COARSEST) {
@@ -104,11 +113,7 @@ export function firstGrid({ region, extent, bounds = [], rows }: Slice, tuning: 
   const [cut] = region;
   const isClosed = cut?.kind === "span" && cut.low === extent.low && cut.high === extent.high;
   const width = widthFor(extent.high - extent.low, buckets, tuning);
-  if (tuning.mayClamp && !cut && extent.low >= 0n) {
-    const room = (extent.high - extent.low) / 4n;
-    const clamp = { least: larger(0n, extent.low - room), most: extent.high + room };
-    return { axis: "key", origin: 0n, end: clamp.most + 1n, width, hasOutside: false, clamp };
-  }
+  if (tuning.mayClamp && !cut) return clampedGrid(extent, width);
   return { axis: "key", origin: extent.low, end: extent.high, width, hasOutside: !isClosed };
 }
 

@@ -5,10 +5,9 @@ import { keyword, type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
+import { FARTHEST } from "./region.js";
 
 const DAY_MS = 86_400_000;
-/** Any two positions within this differ by a number that fits 64 bits. */
-const FARTHEST = 2n ** 62n - 1n;
 
 /** How the values of a kind map to positions. `Dialect.position` is the same in SQL. */
 interface Scale {

@@ -10,6 +10,8 @@ export type Axis = "key" | "text" | "hash" | "sampled";
 export type Key = readonly string[];
 
 export const HASH_POSITIONS = 2n ** 32n;
+/** Any two positions within this differ by a number that fits 64 bits. */
+export const FARTHEST = 2n ** 62n - 1n;
 
 /** Key positions from `low` up to, and not including, `high`. An end that is left out is open. */
 export interface Span {
