@@ -26,6 +26,8 @@ export const tracing =
       keys.set(strings, keyOf({ file: relative(".", path), code: codeOf(strings) }));
     }
     const piece = tag(strings, ...holes);
+    // Mere code is flattened, which would hide its parts.
+    if (typeof piece.pieces === "string") piece.pieces = [piece.pieces];
     origins.set(piece, strings);
     return piece;
   };
@@ -34,7 +36,7 @@ export const forgetSent = () => sent.clear();
 
 export function markSent(piece): void {
   if (origins.has(piece)) sent.add(origins.get(piece));
-  piece.pieces?.forEach(markSent);
+  if (Array.isArray(piece.pieces)) piece.pieces.forEach(markSent);
 }
 
 function* templatesIn(node, file: string): Generator<Template> {

@@ -12,7 +12,7 @@ export const isSql = (value: unknown): value is Sql => value instanceof SqlClass
 
 export function twinOf(value) {
   if (Array.isArray(value)) return value.map(twinOf);
-  return twins.get(value) ?? (isSql(value) ? new SqlClass(twinOf(value.pieces)) : value);
+  return twins.get(value) ?? (isSql(value) ? new SqlClass(twinOf([value.pieces].flat())) : value);
 }
 
 export function paired(own: Sql, twin: Sql): Sql {
