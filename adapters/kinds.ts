@@ -70,6 +70,10 @@ export interface ColumnType {
   readonly inJsonFile?: boolean;
 }
 
+/** An integer that any engine's `bigint` holds. MySQL's YEAR is none, since a union may clip it. */
+export const isSignedInteger = ({ kind, native, unsigned, bits = 128 }: ColumnType): boolean =>
+  kind === "integer" && !native.startsWith("year") && !unsigned && bits <= 64;
+
 /** A JSON column of nothing but nulls, which says nothing of its type. */
 export const isAllNull = ({ kind, inJsonFile }: ColumnType): boolean => kind === "untyped" && Boolean(inJsonFile);
 

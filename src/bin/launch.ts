@@ -32,8 +32,8 @@ const SHORT_RUN_SECONDS = 5;
 
 function saveOnExit(script: Script, ifDifferent: string, otherwise: string | undefined): void {
   process.once("exit", (code) => {
-    const path = code === DIFFERENT && process.uptime() < SHORT_RUN_SECONDS ? ifDifferent : otherwise;
-    if (path) save(path, script);
+    const path = code === DIFFERENT ? ifDifferent : otherwise;
+    if (path && process.uptime() < SHORT_RUN_SECONDS) save(path, script);
   });
 }
 

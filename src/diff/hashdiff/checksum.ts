@@ -10,7 +10,7 @@ import { isSeekableOn } from "../ranges/key-axis.js";
 import { sortsAlike } from "../ranges/own-order.js";
 import type { Grid, Region } from "../ranges/region.js";
 import type { Bucket } from "./bisect.js";
-import { roomFor, withoutCommonLines } from "./common-lines.js";
+import { roomFor, sumOfSecondFields, withoutCommonLines } from "./common-lines.js";
 import { MOST_SLICE_ROWS } from "./tuning.js";
 
 /** One hash per bucket needs the bucket's whole text in the server's memory. */
@@ -124,20 +124,6 @@ export function checksumQuestion({ method, ...where }: Level, side: number, trus
   };
 }
 
-const [TAB, LINE_FEED, ZERO] = [9, 10, 48];
-
-/** The sum of the lines' second fields, which are whole numbers. */
-function rowsInLines(text: Uint8Array): number {
-  let [sum, rows, field] = [0, 0, 0];
-  for (let place = 0; place < text.length; place++) {
-    const byte = text[place] as number;
-    if (byte === TAB) field += 1;
-    else if (byte === LINE_FEED) [sum, rows, field] = [sum + rows, 0, 0];
-    else if (field === 1) rows = 10 * rows + byte - ZERO;
-  }
-  return sum;
-}
-
 function bytesOf(text: string, side: number): Buffer {
   const room = roomFor(side, Buffer.byteLength(text));
   room.write(text);
@@ -152,7 +138,10 @@ export function compareChecksums(answers: readonly string[]): Bucket[] {
   const unfit = first.match(WITHOUT_CHECKSUM) ?? [];
   const texts = [unfit.length > 0 ? first.replace(WITHOUT_CHECKSUM, "") : first, ...others].map(bytesOf);
   const rests = withoutCommonLines(texts);
-  const settled = at(rests, 0).reduce((rows, line) => rows - Number(line.split("\t", 2)[1]), rowsInLines(at(texts, 0)));
+  const settled = at(rests, 0).reduce(
+    (rows, line) => rows - Number(line.split("\t", 2)[1]),
+    sumOfSecondFields(at(texts, 0)),
+  );
   const unsettled = rests.with(0, [...at(rests, 0), ...unfit]);
   const rowsOf = new Map<string, number[]>();
   for (const [side, lines] of unsettled.entries()) {

@@ -2,7 +2,7 @@ import { at } from "../../../adapters/errors.js";
 
 // Lines that the sides share can be very many, so they are passed over as bytes and never become strings.
 
-const LINE_FEED = 10;
+const [TAB, LINE_FEED, ZERO] = [9, 10, 48];
 
 export const linesIn = (text: string): string[] => text.split("\n").slice(0, -1);
 
@@ -58,4 +58,16 @@ export function countLines(text: Uint8Array): number {
   let lines = 0;
   for (let place = 0; place < text.length; place++) if (text[place] === LINE_FEED) lines += 1;
   return lines;
+}
+
+/** Each line's second field has to be a whole number. */
+export function sumOfSecondFields(text: Uint8Array): number {
+  let [sum, value, field] = [0, 0, 0];
+  for (let place = 0; place < text.length; place++) {
+    const byte = text[place] as number;
+    if (byte === TAB) field += 1;
+    else if (byte === LINE_FEED) [sum, value, field] = [sum + value, 0, 0];
+    else if (field === 1) value = 10 * value + byte - ZERO;
+  }
+  return sum;
 }

@@ -1,5 +1,6 @@
 import type { Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
+import { isSignedInteger } from "../../../adapters/kinds.js";
 import type { Sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { canonicalSteps } from "../../model/values/codec.js";
@@ -25,9 +26,6 @@ export const joinDialect = (plan: Plan): Dialect => at(plan.sides, 0).dialect;
 
 function isNative(dialect: Dialect, { types }: PlannedColumn): boolean {
   const first = at(types, 0);
-  // A union may clip a YEAR to the other side's type.
-  const isSignedInteger = ({ kind, native, unsigned, bits = 128 }: typeof first) =>
-    kind === "integer" && !native.startsWith("year") && !unsigned && bits <= 64;
   const isAlike = types.every(({ native }) => native === first.native) || types.every(isSignedInteger);
   return (
     isAlike &&

@@ -58,9 +58,7 @@ export class Judge {
     }
     this.#ready.push(...fetched);
     if (!sharesKeys && rowsIn(this.#ready) >= (this.limit < Infinity ? 1 : BATCH_ROWS)) {
-      const batch = this.#ready.splice(0);
-      await this.scratch.setLean(false);
-      this.#count(await this.#judge(batch));
+      this.#count(await this.#judge(this.#ready.splice(0)));
     }
   }
 
@@ -69,8 +67,7 @@ export class Judge {
     const { shape, scratch } = this;
     // Each thread keeps what it has freed, which after a large scan would be a tenth of the run's memory.
     const isAfterScan = this.#tally.unchanged >= BATCH_ROWS && this.#ready.some(({ layout }) => layout === "rows");
-    await scratch.setLean(isAfterScan && this.#rowsFetched < SHARED_BATCH_ROWS);
-    this.#count(await this.#judge(this.#ready.splice(0)));
+    this.#count(await this.#judge(this.#ready.splice(0), isAfterScan && this.#rowsFetched < SHARED_BATCH_ROWS));
     // The servers are done, and what was judged is yet to be sorted and written.
     if (this.#rowsFetched >= BATCH_ROWS) await scratch.useAllCores();
     const tally = this.#tally;
@@ -86,9 +83,10 @@ export class Judge {
     this.#tally = addTallies(this.#tally, tally);
   }
 
-  async #judge(fetched: readonly Fetched[]): Promise<Tally> {
-    if (rowsIn(fetched) === 0) return emptyTally(this.shape);
+  async #judge(fetched: readonly Fetched[], isLean = false): Promise<Tally> {
     const { shape, scratch } = this;
+    await scratch.setLean(isLean);
+    if (rowsIn(fetched) === 0) return emptyTally(shape);
     try {
       if (rowsIn(fetched) >= SHARED_BATCH_ROWS) await scratch.useAllCores();
       const lines = await wholeLines(fetched);

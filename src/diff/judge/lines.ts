@@ -35,8 +35,7 @@ async function* blocksOf({ path, bytes }: Spool): AsyncGenerator<Buffer> {
   }
 }
 
-/** What has to be known to read a text spool. */
-export async function surveyLines(spool: Spool): Promise<Lines> {
+async function survey(spool: Spool): Promise<Lines> {
   let longest = BLOCK_BYTES;
   let [unended, mayHaveEscapes, hasRareSeparator] = [0, false, false];
   for await (const block of blocksOf(spool)) {
@@ -53,4 +52,13 @@ export async function surveyLines(spool: Spool): Promise<Lines> {
     });
   }
   return { longest, mayHaveEscapes, hasRareSeparator };
+}
+
+const surveys = new WeakMap<Spool, Promise<Lines>>();
+
+/** What has to be known to read a text spool. It is found out once, however often the spool is read. */
+export function surveyLines(spool: Spool): Promise<Lines> {
+  const lines = surveys.get(spool) ?? survey(spool);
+  surveys.set(spool, lines);
+  return lines;
 }

@@ -1,6 +1,6 @@
 import type { Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
-import type { ColumnType } from "../../../adapters/kinds.js";
+import { type ColumnType, isSignedInteger } from "../../../adapters/kinds.js";
 import { keyword, type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import type { Plan } from "../plan/plan.js";
@@ -74,12 +74,8 @@ export const isSeekableOn = (plan: Plan, column: PlannedColumn, side: number): b
 /** Whether the key starts with a signed integer, on row stores that have no index on it. */
 export function isScannedByInteger(plan: Plan): boolean {
   const [column] = plan.key;
-  return plan.sides.every(({ dialect }, side) => {
-    const { kind, unsigned, bits = 128 } = column?.types[side] ?? {};
-    return (
-      column && kind === "integer" && !unsigned && bits <= 64 && dialect.ownOrder && !isSeekableOn(plan, column, side)
-    );
-  });
+  if (!column?.types.every(isSignedInteger)) return false;
+  return plan.sides.every(({ dialect }, side) => dialect.ownOrder && !isSeekableOn(plan, column, side));
 }
 
 export function keyAxisOf(plan: Plan): KeyAxis | undefined {

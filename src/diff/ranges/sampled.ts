@@ -7,6 +7,7 @@ import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion } from "./conditions.js";
 import { beside, indexedColumns, isAnyKey, isPortable } from "./own-order.js";
+import { askSomePages } from "./pages.js";
 import { isKeyedBy } from "./range-join.js";
 import type { Key, Region } from "./region.js";
 import type { Slice } from "./slices.js";
@@ -109,19 +110,17 @@ async function runsFromPages(
   { side, rows, isPaced }: Cutting,
   parts: number,
 ): Promise<Row[][] | undefined> {
-  const { dialect, table, link } = at(plan.sides, side);
-  const { somePages } = dialect.ownOrder ?? {};
-  if (!somePages || isPaced || !isKeyedBy(plan, side)) return undefined;
+  if (isPaced || !isKeyedBy(plan, side)) return undefined;
   const read = Math.min(rows, parts * READ_PER_PART);
   const step = Math.max(1, Math.floor(read / parts / RUN));
-  const pages = somePages(table.from, Math.min(100, (100 * parts * READ_PER_PART) / rows));
-  // The limit is for a table that is far larger than its statistics say.
-  const thinned = (keys: Sql) => sql`select * from (select ${keys}, row_number() over () as dd_n from ${pages}) numbered
+  const keys = await askSomePages(at(plan.sides, side), read / rows, (pages) => {
+    // The limit is for a table that is far larger than its statistics say.
+    const thinned = (
+      keys: Sql,
+    ) => sql`select * from (select ${keys}, row_number() over () as dd_n from ${pages}) numbered
     where dd_n % ${step} = 0 limit ${16 * parts * RUN}`;
-  // Not every kind of storage has pages.
-  const keys = await link
-    .rows(keysQuery(plan, side, [], thinned))
-    .catch((error) => (hasCode(error, "QUERY_FAILED") ? undefined : Promise.reject(error)));
+    return keysQuery(plan, side, [], thinned);
+  });
   if (!keys) return undefined;
   const startOf = (part: number) => Math.floor((part * keys.length) / parts);
   const runs = Array.from({ length: parts - 1 }, (_, part) => keys.slice(startOf(part + 1), startOf(part + 2)));

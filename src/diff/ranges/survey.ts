@@ -6,6 +6,7 @@ import { rowsOf, type Side, textOf } from "../../source/side.js";
 import { columnName } from "../plan/spelling.js";
 import { bucketOf, inRegion, type KeySpace } from "./conditions.js";
 import { isSeekableOn, type KeyAxis } from "./key-axis.js";
+import { askSomePages } from "./pages.js";
 import { ascending, ceilDivide, type Grid, larger, smaller } from "./region.js";
 
 /** Statistics are trusted from here up. Below, counting is cheap, and a stale figure would mislead most. */
@@ -39,8 +40,10 @@ export const largestSide = ({ rows }: Survey): number | undefined =>
   rows.every((count) => count === undefined) ? undefined : Math.max(...rows.map((count) => count ?? 0));
 
 /** A survey that the server finds too slow is done without. */
-const ask = (side: Side, query: Sql) =>
-  side.link.rows(query).catch((error) => (hasCode(error, "STATEMENT_TIMEOUT") ? [] : Promise.reject(error)));
+const unlessSlow = <T>(answer: Promise<T>) =>
+  answer.catch((error): Row[] | Promise<never> => (hasCode(error, "STATEMENT_TIMEOUT") ? [] : Promise.reject(error)));
+
+const ask = (side: Side, query: Sql) => unlessSlow(side.link.rows(query));
 
 const endsOf = ({ dialect }: Side, axis: KeyAxis | undefined, index: number): Sql[] =>
   axis?.positionOf
@@ -51,13 +54,9 @@ const endsOf = ({ dialect }: Side, axis: KeyAxis | undefined, index: number): Sq
 
 /** A row of values from a few of a table's pages. Nothing, if the side cannot give them all. */
 async function fromSomePages(side: Side, values: readonly Sql[], rows: number): Promise<Row | undefined> {
-  const { dialect, table, transformations, shards } = side;
-  const pages = dialect.ownOrder?.somePages?.(table.from, Math.min(100, (100 * SAMPLED_ROWS) / rows));
-  if (!pages || values.length === 0 || !table.path || transformations || shards) return undefined;
-  // Not every kind of storage has pages.
-  const [row] = await ask(side, sql`select ${join(values)} from ${pages}`).catch((error) =>
-    hasCode(error, "QUERY_FAILED") ? [] : Promise.reject(error),
-  );
+  if (values.length === 0) return undefined;
+  const query = (pages: Sql) => sql`select ${join(values)} from ${pages}`;
+  const [row] = (await unlessSlow(askSomePages(side, SAMPLED_ROWS / rows, query))) ?? [];
   return row?.includes(null) ? undefined : row;
 }
 

@@ -53,10 +53,10 @@ describe("a sorted Parquet file's rows are joined as they are stored", () => {
       onLog: (_, message) => log.push(message),
     });
     expect([marks(result), result.warnings]).toEqual([["~20007", "~40007", "~7"], []]);
+    const isJoined = log.findLast((line) => /^duckdb.* >= .*hashed/s.test(line))?.includes("string_agg");
     // Threads may join a bucket that lies across two row groups in either order, and it is then fetched too.
-    expect(result.cost.rows_fetched).toBeLessThanOrEqual((3 + Math.floor(ROWS / 4096)) * 2 * 128);
-    const last = log.findLast((line) => /^duckdb.* >= .*hashed/s.test(line));
-    return last?.includes("string_agg");
+    expect(result.cost.rows_fetched).toBeLessThanOrEqual(isJoined ? (3 + Math.floor(ROWS / 4096)) * 2 * 128 : 2000);
+    return isJoined;
   }
 
   test("for one hash of each bucket", async () => {
