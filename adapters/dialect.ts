@@ -212,6 +212,8 @@ export interface Writing {
 export interface Identity {
   /** A text that is the same for two sessions exactly when a table's path means one table to both, whatever their addresses. */
   readonly whereAmI?: Sql;
+  /** From a row store that has REPEAT: a query of about how many bytes a table's rows take up. It scans nothing. */
+  readonly storedBytes?: (path: readonly string[]) => Sql;
   /** Queries, none of them a scan, whose answers change when a table is written to. Equal answers prove nothing. */
   readonly signsOfWrites?: (path: readonly string[]) => readonly Sql[];
   /** A query that is denied to a login from which the catalog may hide some of a schema's tables. It may fail otherwise too. */

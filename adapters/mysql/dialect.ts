@@ -158,9 +158,11 @@ const directConcat: Dialect["directConcat"] = {
   },
 };
 
-const timesOf = (path: readonly string[]) =>
-  sql`select concat_ws(' ', create_time, update_time) from information_schema.tables
+const aboutTable = (value: Sql, path: readonly string[]) =>
+  sql`select ${value} from information_schema.tables
     where table_schema = ${text(at(path, 0))} and table_name = ${text(at(path, 1))}`;
+
+const timesOf = (path: readonly string[]) => aboutTable(sql`concat_ws(' ', create_time, update_time)`, path);
 
 const ownOrder = { seeksRows: false, walksRanges: true };
 
@@ -168,6 +170,7 @@ export const mysql: Dialect = {
   ...standard,
   // The times are otherwise cached for a day.
   signsOfWrites: (path) => [sql`set information_schema_stats_expiry = 0`, timesOf(path)],
+  storedBytes: (path) => aboutTable(sql`data_length`, path),
   // Only a login with rights on the whole database, through a role or not, is told that a table does not exist.
   probeOfAllTables: (schema) => sql`select 1 from ${name(...schema, "datadiff_no_such_table")} limit 0`,
   repair: async () => (await import("./repair.js")).repairFor(mysql),

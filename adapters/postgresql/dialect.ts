@@ -190,6 +190,8 @@ export const postgresql: Dialect = {
       select concat_ws(' ', id, pg_relation_filenode(id), pg_stat_get_tuples_inserted(id),
         pg_stat_get_tuples_updated(id), pg_stat_get_tuples_deleted(id)) from tree order by id`,
   ],
+  storedBytes: (path) => sql`select pg_table_size(c.oid) from pg_class c join pg_namespace n on n.oid = relnamespace
+    where nspname = ${text(at(path, -2))} and relname = ${text(at(path, -1))}`,
   repair: async () => (await import("./repair.js")).repair,
   // The E form reads alike whatever standard_conforming_strings says.
   quoteText: (value) => (value.includes("\\") ? "E" : "") + doubling("'")(value.replaceAll("\\", "\\\\")),

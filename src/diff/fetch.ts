@@ -33,7 +33,8 @@ export const fetchQuery = (space: KeySpace, region: Region, side: number): Sql =
   rangedRows(space, region, side, cellsOf(space.plan, side)) ??
   cellsQuery(space.plan, side, inRegion(space, region, side));
 
-const fetched = async (plan: Plan, reader: Reader, side: number, query: Sql): Promise<Fetched> => ({
+/** `query` is one that `fetchQuery` gives. */
+export const fetchBy = async (plan: Plan, reader: Reader, side: number, query: Sql): Promise<Fetched> => ({
   layout: "rows",
   side,
   padded: needsPadding(plan),
@@ -46,8 +47,8 @@ export const fetchSide = (
   reader: Reader,
   side: number,
   conditions: readonly Sql[] = [],
-): Promise<Fetched> => fetched(plan, reader, side, cellsQuery(plan, side, conditions));
+): Promise<Fetched> => fetchBy(plan, reader, side, cellsQuery(plan, side, conditions));
 
 /** Every row of a region, from each side. */
 export const fetchRegion = (space: KeySpace, readers: readonly Reader[], region: Region): Promise<Fetched[]> =>
-  allFinished(readers.map((reader, side) => fetched(space.plan, reader, side, fetchQuery(space, region, side))));
+  allFinished(readers.map((reader, side) => fetchBy(space.plan, reader, side, fetchQuery(space, region, side))));

@@ -15,13 +15,10 @@ import { isUtf8, textOf } from "./decode.js";
 import { EMPTY_ROW, Footer } from "./footer.js";
 import { headerNames } from "./header.js";
 import { findLayout, headOf, type Layout, linesFrom, looksLikeData } from "./layout.js";
+import { indexingBy } from "./record-index.js";
 import { type CsvRecord, RecordSplitter, unquoted } from "./records.js";
 import { csvScan } from "./scan.js";
 import { respelled, respelledType } from "./values.js";
-
-/** An index takes up to 37 bytes for each record. */
-const MOST_INDEXED_RECORDS = 2 ** 24 - 1;
-const SEED = Array.from({ length: 4 }, () => Math.random() * 2 ** 32);
 
 /** The cells that the table takes up. Spreadsheets save empty columns on either side of it. */
 interface Span {
@@ -137,8 +134,8 @@ function indexingFor(names: readonly string[], { pairedBy, options, context }: R
   const key = wanted.flatMap((one) =>
     names.includes(one) ? one : (names.find((name) => name.toLowerCase() === one.toLowerCase()) ?? []),
   );
-  const mostRecords = Math.min(MOST_INDEXED_RECORDS, (context.memoryLimit ?? Infinity) / 128);
-  return { key, keyCells: key.map((name) => names.indexOf(name)), seed: SEED, mostRecords };
+  const keyCells = key.map((name) => names.indexOf(name));
+  return { key, ...indexingBy(keyCells, context.memoryLimit) };
 }
 
 /** A clean file is read where it is, and any other from a tidy copy. Either way its rows are counted first. */

@@ -8,6 +8,16 @@ export interface Indexing {
   readonly mostRecords: number;
 }
 
+/** An index takes up to 37 bytes for each record. */
+const MOST_RECORDS = 2 ** 24 - 1;
+const SEED = Array.from({ length: 4 }, () => Math.random() * 2 ** 32);
+
+export const indexingBy = (keyCells: readonly number[], memoryLimit = Infinity): Indexing => ({
+  keyCells,
+  seed: SEED,
+  mostRecords: Math.min(MOST_RECORDS, memoryLimit / 128),
+});
+
 /** The records with a value, the header included, by their number. */
 export interface RecordIndex {
   readonly count: number;

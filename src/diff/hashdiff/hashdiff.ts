@@ -15,7 +15,7 @@ import type { Survey } from "../ranges/survey.js";
 import { largestSide, surveyTables } from "../ranges/survey.js";
 import { findTextWindow } from "../ranges/text-axis.js";
 import { selfCheck } from "../self-check/self-check.js";
-import type { PlannerOptions, Strategy } from "../strategy.js";
+import { leavesChoice, type PlannerOptions, type Strategy } from "../strategy.js";
 import type { Tuning } from "./bisect.js";
 import {
   type Bisection,
@@ -26,10 +26,12 @@ import {
   firstGrid,
   isMostlyUnequal,
 } from "./bisect.js";
+import { withoutBystanders } from "./bystanders.js";
 import { checksumQuestion, compareChecksums, joinsAsStored, methodFor } from "./checksum.js";
-import { withoutBystanders, withoutIdentical } from "./identical.js";
+import { withoutEqualLines } from "./equal-lines.js";
 import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
+import { fetchingWhole } from "./whole-fetch.js";
 
 /** One in so many rows of a slice is hashed first, to see whether hashing the rest would pay. */
 const probedPart = ({ rows = 0 }: Slice) => Math.min(64, Math.floor(rows / (2 * THRESHOLD_ROWS)));
@@ -126,6 +128,13 @@ class HashDiff implements Strategy {
     );
   }
 
+  /** Whether the tables would be read twice in one piece, and hashed for more than sending them takes. */
+  get hashesDearly(): boolean {
+    if (this.#onlyFetches || this.#isSeekable || this.reuse) return false;
+    const first = at(this.slices, 0);
+    return this.hashesKeys || this.#method(first, firstGrid(first, this.#tuning)) !== "native hash";
+  }
+
   #describe(): string[] {
     if (this.#isSmall) return [`With ${number(this.#largest ?? 0)} rows, fetching costs less than hashing.`];
     if (this.#onlyFetches) return ["Every row is fetched."];
@@ -174,7 +183,7 @@ class HashDiff implements Strategy {
     const queries = this.#queriesOn(slice, readers);
     const sharesKeys = slice.region.some(({ kind }) => kind === "beside");
     if (this.#onlyFetches || slice.onlyFetch) {
-      return { ...(await withoutIdentical(plan, await fetchAll(queries, slice.region))), sharesKeys };
+      return { ...(await withoutEqualLines(this.workspace, plan, await queries.fetch(slice.region))), sharesKeys };
     }
     const usual = this.#tuningAt(USUAL_SPACING);
     const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, usual.leaf * SAMPLED_LEAVES);
@@ -214,7 +223,8 @@ class HashDiff implements Strategy {
 
   #tuningAt(spacing: number): Tuning {
     const { plan, textWindow, mayClamp } = this.space;
-    const conditions = { rows: this.#largest, scansAreCheap: this.#isSeekable, spacing };
+    const isSampled = at(this.slices, 0).sampledSide !== undefined;
+    const conditions = { rows: this.#largest, scansAreCheap: this.#isSeekable, isSampled, spacing };
     return { ...tuningFor(plan, this.options, conditions), hasTextAxis: textWindow !== undefined, mayClamp };
   }
 
@@ -301,12 +311,7 @@ class HashDiff implements Strategy {
   }
 }
 
-export async function hashdiff(
-  workspace: Workspace,
-  plan: Plan,
-  options: PlannerOptions,
-  reuse?: Reuse,
-): Promise<Strategy> {
+async function planned(workspace: Workspace, plan: Plan, options: PlannerOptions, reuse?: Reuse): Promise<HashDiff> {
   const space = { plan, axis: keyAxisOf(plan), mayClamp: !reuse && isScannedByInteger(plan) };
   const [survey, unhashed] = await Promise.all([
     surveyTables(space, SLICE_ROWS, options.dryRun),
@@ -333,4 +338,15 @@ export async function hashdiff(
     unhashed,
     reuse,
   );
+}
+
+export async function hashdiff(
+  workspace: Workspace,
+  plan: Plan,
+  options: PlannerOptions,
+  reuse?: Reuse,
+): Promise<Strategy> {
+  const hashing = await planned(workspace, plan, options, reuse);
+  const mayFetchWhole = hashing.hashesDearly && leavesChoice(options);
+  return (mayFetchWhole && (await fetchingWhole(workspace, plan, hashing))) || hashing;
 }

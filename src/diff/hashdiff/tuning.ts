@@ -27,6 +27,8 @@ export interface Conditions {
   readonly rows: number | undefined;
   /** Another level reads only the unequal buckets, not the whole table. */
   readonly scansAreCheap: boolean;
+  /** Slices are cut at sampled keys. */
+  readonly isSampled: boolean;
   /** The rows to each difference, in what was compared last. */
   readonly spacing: number;
 }
@@ -34,7 +36,7 @@ export interface Conditions {
 export function tuningFor(
   { sides }: Plan,
   options: PlannerOptions,
-  { rows = 0, scansAreCheap, spacing }: Conditions,
+  { rows = 0, scansAreCheap, isSampled, spacing }: Conditions,
 ): Tuning {
   const { bisectionFactor: factor, bisectionThreshold: given } = options;
   const usualLeaf = Math.max(LEAF_ROWS, rows / MOST_BUCKETS);
@@ -50,7 +52,7 @@ export function tuningFor(
   const fine = Math.max(FINE_ROWS, Math.sqrt(spacing), sliceRows(rows) / MOST_FINE_BUCKETS);
   const coarse = spacing > SPARSE_ROWS ? Math.max(usualLeaf, 4 * LEAF_ROWS) : usualLeaf;
   const leaf = spacing < DENSE_ROWS ? Math.min(fine, usualLeaf) : coarse;
-  // However few rows a level asks of a file, their row groups are decoded whole.
-  const cheapFetch = sides.some(({ table }) => table.file) ? SLICE_ROWS / 16 : 4 * LEAF_ROWS;
+  // Another level decodes a file's row groups whole, and takes two MD5s of each row between sampled keys.
+  const cheapFetch = isSampled || sides.some(({ table }) => table.file) ? SLICE_ROWS / 16 : 4 * LEAF_ROWS;
   return { ...tuning, leaf, threshold: 8 * FINE_ROWS, crowded: THRESHOLD_ROWS, cheapFetch };
 }

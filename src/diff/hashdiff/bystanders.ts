@@ -1,21 +1,16 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { writeFile } from "node:fs/promises";
 import { at, internalError } from "../../../adapters/errors.js";
-import { canonicalSteps } from "../../model/values/codec.js";
 import { discard, type Evidence, type Fetched } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
-import { sortsAlike } from "../ranges/own-order.js";
-import { countLines, linesIn, roomFor, withoutCommonLines } from "./common-lines.js";
+import { countLines, roomFor, withoutCommonLines } from "./common-lines.js";
+import { spellsKeysOneWay } from "./equal-lines.js";
 
-// Filters like a checksum, for rows that were fetched: they drop what all sides sent as the same text.
-
-/** Up to here, sorting lines costs less than starting the judge. */
-const MOST_SORTED_BYTES = 2 ** 19;
 const MOST_MATCHED_BYTES = 2 ** 22;
 
 const bytesIn = (fetched: readonly Fetched[]) => fetched.reduce((sum, { spool }) => sum + spool.bytes, 0);
-const isSmallText = (fetched: readonly Fetched[], most: number) =>
-  fetched.every(({ spool }) => spool.format === "text") && bytesIn(fetched) <= most;
+const isSmallText = (fetched: readonly Fetched[]) =>
+  fetched.every(({ spool }) => spool.format === "text") && bytesIn(fetched) <= MOST_MATCHED_BYTES;
 
 /** All that a side's spools hold. It has to be used at once. */
 function bytesOf(fetched: readonly Fetched[], side: number): Buffer {
@@ -37,43 +32,15 @@ function bytesOf(fetched: readonly Fetched[], side: number): Buffer {
   return room;
 }
 
-/** Drops the rows of a small slice that was fetched whole, if no side differs in any. */
-export async function withoutIdentical(plan: Plan, evidence: Evidence): Promise<Evidence> {
-  const { fetched, held } = evidence;
-  const isLoose = plan.key.some(({ loosening }) => loosening.ignoreCase || loosening.trim || loosening.emptyAsNull);
-  const keysMayRepeat = plan.key.length > 0 && (!plan.provenUnique.includes(true) || isLoose);
-  const { bytes, rows } = at(fetched, 0).spool;
-  const isAlike = fetched.every((one) => one.spool.bytes === bytes && isSmallText([one], MOST_SORTED_BYTES));
-  if (keysMayRepeat || !isAlike) return evidence;
-  // Latin-1 keeps every byte apart.
-  const texts = await Promise.all(
-    fetched.map(async ({ spool }) =>
-      linesIn(await readFile(spool.path, "latin1"))
-        .sort()
-        .join("\n"),
-    ),
-  );
-  if (new Set(texts).size > 1) return evidence;
-  await discard(fetched);
-  return { held, unchanged: rows, fetched: [] };
-}
-
 /** Whether the judge can find no key twice on any side. */
-const hasUniqueKeys = ({ key, provenUnique }: Plan) =>
-  provenUnique.every(Boolean) &&
-  key.every(
-    (column) =>
-      sortsAlike(column) &&
-      column.types.every(({ kind }, side) => kind !== "text" || canonicalSteps(column, side).length === 0),
-  );
+const hasUniqueKeys = (plan: Plan) => plan.provenUnique.every(Boolean) && spellsKeysOneWay(plan);
 
 /** Drops the equal rows that came along with the differences in their buckets, since they cost the judge time and memory. */
 export async function withoutBystanders(plan: Plan, evidence: Evidence): Promise<Evidence> {
   const sides = plan.sides.map((_, side) =>
     evidence.fetched.filter((one) => one.layout === "rows" && one.side === side),
   );
-  if (!hasUniqueKeys(plan) || !sides.every((own) => own.length > 0 && isSmallText(own, MOST_MATCHED_BYTES)))
-    return evidence;
+  if (!hasUniqueKeys(plan) || !sides.every((own) => own.length > 0 && isSmallText(own))) return evidence;
   const texts = sides.map(bytesOf);
   const lines = withoutCommonLines(texts);
   const equal = countLines(at(texts, 0)) - at(lines, 0).length;
