@@ -83,7 +83,7 @@ export async function fetchingWhole(
   return {
     ...hashing,
     notes: [
-      "With no index to read ranges by, and over fast links, fetching every row costs less than hashing.",
+      "The links are fast, and a range of keys is not cheap to read, so fetching every row costs less than hashing.",
       "--algorithm hashdiff leaves equal rows on their servers.",
     ],
     firstQueries: () => queries,

@@ -64,6 +64,11 @@ export async function postgresqlStore(admin: string): Promise<Store> {
         await client.query(statement.replace(/^create table/, "create unlogged table"));
       }
       if (random.part("analyzed", 0.6)) await client.query(`analyze ${doubleQuoted(table.name)}`);
+      // The planner then treats it as a large table: with no index, it fetches it whole or samples its pages.
+      if (!table.index && random.part("overstated", 0.4))
+        await client.query(
+          `update pg_class set reltuples = 600000 where oid = '${doubleQuoted(table.name)}'::regclass`,
+        );
       return { database: uri, table: table.name };
     },
     async update(table) {
