@@ -27,9 +27,9 @@ const acrossEngines = async (world: World, changed: number): Promise<Trial> => (
 const onePercent = (world: World) => world.rows(ROWS) / 100;
 const thirdOfTheBytes = (world: World) => (2 * world.rows(ROWS) * BYTES_PER_ROW) / 3;
 
-async function ofShape(world: World, shape: Partial<Orders>): Promise<Trial> {
+async function ofShape(world: World, shape: Partial<Orders>, flags: readonly string[]): Promise<Trial> {
   const sides = await serverPair(world, 200, shape);
-  return { ...comparison(...sides, ...(shape.noIndex ? ["-k", "id"] : [])), baseline: classicChecksum(...sides) };
+  return { ...comparison(...sides, ...flags), baseline: classicChecksum(...sides) };
 }
 
 /** The table in PostgreSQL, against a copy that is placed elsewhere. */
@@ -60,11 +60,13 @@ function occurrences(content: Buffer, wanted: string): number {
   return count;
 }
 
-const SHAPES: [name: string, title: string, shape: Partial<Orders>, rest: Partial<Case>][] = [
+const SHAPES: [name: string, title: string, shape: Partial<Orders>, rest: Partial<Case>, ...flags: string[]][] = [
   ["text", "text key", { key: "text" }, { target: 1 }],
   ["uuid", "UUID text key", { key: "uuid" }, { target: 1 }],
   ["compound", "compound key", { key: "compound" }, { target: 1 }],
-  ["no-index", "no index", { noIndex: true }, { target: 1 }],
+  ["no-index", "no index", { noIndex: true }, { target: 1 }, "-k", "id"],
+  ["no-index-hashed", "the same, hashed as over a slow link", { noIndex: true }, {}, "-k", "id", "-a", "hashdiff"],
+  ["no-key", "no index and no key", { noIndex: true }, { fullOnly: true }, "--no-key"],
   ["sparse", "sparse key", { key: "sparse" }, { target: 1, fullOnly: true }],
   ["skewed", "skewed key", { key: "skewed" }, { target: 1, fullOnly: true }],
   ["wide", "60 columns, 500,000 rows", { columns: 60, rows: 500_000 }, { target: 1, fullOnly: true }],
@@ -120,11 +122,11 @@ export const serverCases: Case[] = [
     },
   },
   ...SHAPES.map(
-    ([name, title, shape, rest]): Case => ({
+    ([name, title, shape, rest, ...flags]): Case => ({
       name: `shapes/${name}`,
       title,
       ...rest,
-      prepare: (world) => ofShape(world, shape),
+      prepare: (world) => ofShape(world, shape, flags),
     }),
   ),
   {

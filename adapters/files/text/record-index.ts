@@ -27,8 +27,8 @@ export interface RecordIndex {
   readonly hashes: Int32Array;
   /** 1 for each that shares its tag with another, so that its key may be a duplicate. */
   readonly repeats: Uint8Array;
-  /** A hash table by tag: 0, or a record's number plus 1. */
-  readonly slots: Int32Array;
+  /** A hash table by tag: 0, or a record's number plus 1. There is none if the tags after the first rise, and none repeats. */
+  readonly slots?: Int32Array;
 }
 
 const rotated = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits));
@@ -46,16 +46,37 @@ export function slotOf(slots: Int32Array, hashes: Int32Array, tag: number): numb
   }
 }
 
-/** A key has one tag however it is quoted, and numbers that count up have tags that do. */
+/** A key has one tag however it is quoted, and a whole number is its own tag, so that an export in key order has rising tags. */
 export function withKeyCell(tag: number, bytes: Uint8Array, start: number, end: number, quote: number): number {
-  let mixed = rotated(Math.imul(tag ^ 0x5bd1e995, 0x9e3779b1), 13);
+  let mixed = rotated(Math.imul(tag, 0x9e3779b1), 13);
   for (let position = start; position < end; position++) {
     const byte = bytes[position] ?? 0;
     if (byte === quote) continue;
-    if (byte >= 48 && byte <= 57) mixed = (Math.imul(mixed, 10) + byte) | 0;
+    if (byte >= 48 && byte <= 57) mixed = (Math.imul(mixed, 10) + byte - 48) | 0;
     else mixed = rotated(Math.imul(rotated(Math.imul(mixed, 0x85ebca77), 15) ^ byte, 0x9e3779b1), 13);
   }
   return mixed;
+}
+
+/** The first record may be a header, so it only has to differ from the rest. */
+function tagsRise({ count, hashes }: RecordIndex): boolean {
+  for (let number = 1; number < count; number++) {
+    const tag = hashes[3 * number] ?? 0;
+    if (tag === hashes[0] || (number > 1 && tag <= (hashes[3 * number - 3] ?? 0))) return false;
+  }
+  return true;
+}
+
+/** Also marks the index's `repeats`. */
+export function hashTableOf({ count, hashes, repeats }: RecordIndex): Int32Array {
+  const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * count + 2)));
+  for (let number = 0; number < count; number++) {
+    const slot = slotOf(slots, hashes, hashes[3 * number] ?? 0);
+    const held = slots[slot] ?? 0;
+    if (held === 0) slots[slot] = number + 1;
+    else repeats[number] = repeats[held - 1] = 1;
+  }
+  return slots;
 }
 
 export class RecordIndexer {
@@ -101,14 +122,7 @@ export class RecordIndexer {
     const { count, starts, hashes } = this;
     if (count >= starts.length) return undefined;
     starts[count] = fileBytes;
-    const slots = new Int32Array(2 ** Math.ceil(Math.log2(2 * count + 2)));
-    const repeats = new Uint8Array(count);
-    for (let number = 0; number < count; number++) {
-      const slot = slotOf(slots, hashes, hashes[3 * number] ?? 0);
-      const held = slots[slot] ?? 0;
-      if (held === 0) slots[slot] = number + 1;
-      else repeats[number] = repeats[held - 1] = 1;
-    }
-    return { count, starts, hashes, repeats, slots };
+    const index = { count, starts, hashes, repeats: new Uint8Array(count) };
+    return tagsRise(index) ? index : { ...index, slots: hashTableOf(index) };
   }
 }

@@ -1,19 +1,35 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { type RecordIndex, slotOf } from "./record-index.js";
+import { hashTableOf, type RecordIndex, slotOf } from "./record-index.js";
 
 const COPY_BYTES = 2 ** 20;
+
+/** Finds a tag's record in `left`, or gives -1. It is asked for the tags of `right`, in their order. */
+function finderIn(left: RecordIndex, right: RecordIndex): (tag: number, number: number) => number {
+  const { count, hashes } = left;
+  const slots = left.slots ?? (right.slots && hashTableOf(left));
+  let next = 1;
+  if (!slots) {
+    return (tag, number) => {
+      if (number === 0) return count > 0 && hashes[0] === tag ? 0 : -1;
+      while (next < count && (hashes[3 * next] ?? 0) < tag) next++;
+      return next < count && hashes[3 * next] === tag ? next : -1;
+    };
+  }
+  return (tag) => {
+    // In files of one order it is the next record, which spares a jump in memory.
+    next = next < count && hashes[3 * next] === tag ? next + 1 : (slots[slotOf(slots, hashes, tag)] ?? 0);
+    return next - 1;
+  };
+}
 
 /** Marks the records that have an equal on the other side, and a key of their own on both. The first `kept` of each stay. */
 export function matchRecords(left: RecordIndex, right: RecordIndex, kept = 0) {
   const [onLeft, onRight] = [new Uint8Array(left.count), new Uint8Array(right.count)];
   const [ours, theirs] = [left.hashes, right.hashes];
+  const find = finderIn(left, right);
   let rows = 0;
-  let partner = kept - 1;
   for (let number = kept; number < right.count; number++) {
-    const tag = theirs[3 * number] ?? 0;
-    // In files of one order the partner is the next record, which spares a jump in memory.
-    const isNext = partner + 1 < left.count && ours[3 * (partner + 1)] === tag;
-    partner = isNext ? partner + 1 : (left.slots[slotOf(left.slots, ours, tag)] ?? 0) - 1;
+    const partner = find(theirs[3 * number] ?? 0, number);
     if (partner < kept || left.repeats[partner] || right.repeats[number]) continue;
     if (ours[3 * partner + 1] !== theirs[3 * number + 1] || ours[3 * partner + 2] !== theirs[3 * number + 2]) continue;
     onLeft[partner] = onRight[number] = 1;
