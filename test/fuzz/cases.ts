@@ -10,10 +10,13 @@ import { type Product, WAYS } from "./ways.js";
 /** So many cases in a row share their tables. Storing them costs less than one comparison, so more would save little. */
 const CASES_PER_DATA = 3;
 const SHOWN_ROWS = 6;
-/** Fast paths, each by a sign of it in a query. */
+/** Fast paths, each by a sign of it in the log. */
 const OTHER_PATHS: [RegExp, string][] = [
   [/select min\(.* tablesample/, "ends read from a few pages"],
   [/tablesample/, "slices cut from a few pages"],
+  [/so fetching every row costs less/, "unindexed tables fetched whole"],
+  [/^\d+ slices, 1 at a time/, "slices in turn, as a join's passes are"],
+  [/bitstring_agg.*count_if/, "keys checked for all passes at once"],
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
   [/least\(greatest/, "keys clamped"],

@@ -51,6 +51,8 @@ export interface Data {
   columns: Column[];
   sides: Side[];
   isLarge: boolean;
+  /** Parquet files in no order, with more cells than a join may hold. */
+  isInPasses: boolean;
   /** One program wrote both sides, so that most of their bytes are the same. */
   isOneExport: boolean;
 }
@@ -255,8 +257,11 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const isLarge = count > 100_000;
   // Slices need a key with ranges and an index on every side, which chance alone seldom gives.
   const indexed = stores.filter(({ hasIndexes }) => hasIndexes);
-  const isSliced = isLarge && indexed.length > 0 && random.fork("sliced").chance(0.6);
-  const columns = columnsOf(random, size.cell, isLarge, isSliced);
+  const parquet = stores.filter(({ name }) => name === "parquet");
+  const isInPasses = count > 500_000 && parquet.length > 0 && random.fork("passes").chance(0.5);
+  const isSliced = isLarge && !isInPasses && indexed.length > 0 && random.fork("sliced").chance(0.6);
+  const columns = columnsOf(random, size.cell, isLarge, isSliced || isInPasses);
+  while (isInPasses && columns.length < 7) columns.push(column(`filler${columns.length}`, "boolean"));
   const rowAt = rowMaker(random, columns);
   const block = Math.ceil(count / 16);
   const isKept = (index: number) =>
@@ -269,7 +274,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     ({ name, holds }) => ["postgresql", "mysql"].includes(name) && (holds?.(columns, size.cell ?? 0) ?? true),
   );
   const isRanged = servers.length > 0 && columns[0].isKey && random.part("primary keys", 0.1) !== undefined;
-  const able = (isRanged ? servers : isSliced ? indexed : stores).filter(
+  const able = (isInPasses ? parquet : isRanged ? servers : isSliced ? indexed : stores).filter(
     (store) => store.holds?.(columns, size.cell ?? 0) ?? true,
   );
   const files = CANCELLING_STORES.flatMap((wanted) => able.filter(({ name }) => name === wanted));
@@ -278,6 +283,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const one = random.fork("one store").chance(0.3) ? random.fork("store").weighted(able) : undefined;
   const shared = oneExport?.fork("store").pick(files) ?? one;
   const isCopy = random.fork("copy").chance(0.15);
+  const shuffling = ({ name }: Store) => (isInPasses ? 1 : oneExport && name !== "csv" ? 0 : 0.3);
   const sides = names.map((name, index): Side => {
     const own = random.within(name);
     const store = own.part("store") ? (shared ?? own.fork("which store").weighted(able)) : stores[0];
@@ -286,8 +292,8 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     return {
       name,
       store,
-      rows: (oneExport && store.name !== "csv" ? rows : (own.part("shuffled", 0.3)?.shuffled(rows) ?? rows)).map(
-        (row) => withContent(row, columns, random),
+      rows: (own.part("shuffled", shuffling(store))?.shuffled(rows) ?? rows).map((row) =>
+        withContent(row, columns, random),
       ),
       fields: columns.map(({ name, kind }) => ({ name, kind, form: store.formOf(kind), scale: 3, writers: [] })),
       order: [...columns.keys()],
@@ -296,7 +302,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
       random: oneExport ?? own,
     };
   });
-  const data = { columns, sides, isLarge, isOneExport: oneExport !== undefined };
+  const data = { columns, sides, isLarge, isInPasses, isOneExport: oneExport !== undefined };
   for (const [name, { chance, fits, apply }] of Object.entries(SIDE_TRAITS)) {
     if (oneExport && !sides.every((side) => fits(side, data))) continue;
     for (const side of sides) {

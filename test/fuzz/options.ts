@@ -327,6 +327,14 @@ const OPTIONS: Record<string, Option> = {
         Object.assign(options, { algorithm: "hashdiff", bisectionThreshold: random.pick([2, 3, 10]) });
     },
   },
+  // Unindexed tables are fetched whole only if the planner has the choice.
+  "free choice": {
+    chance: 0.4,
+    apply({ options, data: { sides } }) {
+      if (!sides.every(({ store, index }) => !index && /sql$|mariadb/.test(store.name))) return;
+      for (const name of ["algorithm", "bisectionFactor", "bisectionThreshold"]) delete options[name];
+    },
+  },
   // DuckDB joins rows only against an engine that does so too, and in a table too large to be fetched.
   "joined as stored": {
     chance: 0.6,
@@ -354,6 +362,7 @@ export function makeRun(data: Data, random: Random): Run {
       ...(key.length > 0 && { key: key.map((place) => columns[place].name) }),
       ...(renamed >= 0 && { map: [`${columns[renamed].name}=renamed`] }),
       ...(sides.some(({ hasLooseNames }) => hasLooseNames) && { matchNames: "loose" }),
+      ...(data.isInPasses && { memoryLimit: "100MB" }),
       samples: data.isLarge ? 20 : 100_000,
     },
     sideOptions: sides.map(({ options }) => ({ ...options })),
@@ -377,6 +386,7 @@ export function makeRun(data: Data, random: Random): Run {
 
 /** The only errors that pass, and only for the runs that call for them. */
 export const REFUSALS: { when(run: Run): unknown; problem: RegExp }[] = [
+  { when: ({ options }) => options.memoryLimit, problem: /Out of Memory/ },
   {
     when: ({ options }) => options.includeUnchanged && options.limit,
     problem: /^--limit stops before/,

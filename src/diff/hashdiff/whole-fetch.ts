@@ -69,8 +69,9 @@ export async function fetchingWhole(
   hashing: Strategy,
 ): Promise<Strategy | undefined> {
   const rows = Math.max(...hashing.rows.map((own) => own ?? 0));
-  if (plan.sides.length !== 2 || rows < FEWEST_ROWS || rows > MOST_ROWS || workspace.scratch.hasMemoryLimit)
-    return undefined;
+  if (plan.sides.length !== 2 || rows < FEWEST_ROWS || rows > MOST_ROWS) return undefined;
+  // Whoever masks a column would not have all of its values sent.
+  if (plan.masked.length > 0 || workspace.scratch.hasMemoryLimit) return undefined;
   if (!(await isCheapToFetch(workspace, plan))) return undefined;
 
   // Statistics may be stale.

@@ -113,7 +113,7 @@ describe("they are hashed", () => {
     await expectHashed([left, { ...right, database: proxy.uri }]);
   });
 
-  test.each([{ algorithm: "hashdiff" }, { memoryLimit: "200MB" }])("with %o", async (options) => {
+  test.each([{ algorithm: "hashdiff" }, { memoryLimit: "200MB" }, { mask: ["v"] }])("with %o", async (options) => {
     stopClock();
     await expectHashed(await tables(...CHANGE), options);
   });
