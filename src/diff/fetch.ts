@@ -34,11 +34,17 @@ export const fetchQuery = (space: KeySpace, region: Region, side: number): Sql =
   cellsQuery(space.plan, side, inRegion(space, region, side));
 
 /** `query` is one that `fetchQuery` gives. */
-export const fetchBy = async (plan: Plan, reader: Reader, side: number, query: Sql): Promise<Fetched> => ({
+export const fetchBy = async (
+  plan: Plan,
+  reader: Reader,
+  side: number,
+  query: Sql,
+  mostBytes?: number,
+): Promise<Fetched> => ({
   layout: "rows",
   side,
   padded: needsPadding(plan),
-  spool: await reader.spool(query),
+  spool: await reader.spool(query, mostBytes),
 });
 
 /** The rows of one side that meet the conditions. */

@@ -38,7 +38,7 @@ class Work {
       ...reader,
       rows: (query) => run(PARTS.rows, () => reader.rows(query)),
       lines: (query, width) => run(PARTS.rows, () => reader.lines(query, width)),
-      spool: (query) => run(PARTS.spool, () => reader.spool(query)),
+      spool: (...asked) => run(PARTS.spool, () => reader.spool(...asked)),
     };
   }
 }

@@ -6,6 +6,7 @@ import type { Connection, Row, Session, Spool, Table } from "../../adapters/cont
 import { at, DiffError, hasCode } from "../../adapters/errors.js";
 import { spoolText } from "../../adapters/spool.js";
 import type { Quoting, Sql } from "../../adapters/sql.js";
+import { cappedSpool } from "./capped.js";
 import type { Monitor } from "./workspace.js";
 
 const RETRY_DELAYS_MS = [200, 1000, 3000];
@@ -55,7 +56,8 @@ export interface Reader {
   rows(query: Sql): Promise<Row[]>;
   /** Rows of numbers and checksums, in a spool's text format. Very many cost far less so. */
   lines(query: Sql, width: number): Promise<string>;
-  spool(query: Sql): Promise<Spool>;
+  /** Past `mostBytes` it fails with `VALUE_TOO_LARGE`, and the session is of no more use. */
+  spool(query: Sql, mostBytes?: number): Promise<Spool>;
 }
 
 /** A controller that also fires with its parent, until it is detached. */
@@ -128,9 +130,13 @@ function openReader(link: Link, source: SessionSource, attempt: AbortSignal): Op
       if (!connection.inProcess) host.cost.bytes += lines.length;
       return lines;
     },
-    async spool(query) {
+    async spool(query, mostBytes) {
       await host.approve(query, connection.dialect);
-      const spool = await call((session, signal) => session.spool(query, host.scratchPath("spool"), signal));
+      const spool = await call((session, signal) => {
+        const path = host.scratchPath("spool");
+        const write = (until: AbortSignal) => session.spool(query, path, until);
+        return mostBytes ? cappedSpool(path, mostBytes, signal, write) : write(signal);
+      });
       host.cost.bytes += spool.bytes;
       return spool;
     },

@@ -274,10 +274,10 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     ({ name, holds }) => ["postgresql", "mysql"].includes(name) && (holds?.(columns, size.cell ?? 0) ?? true),
   );
   const isRanged = servers.length > 0 && columns[0].isKey && random.part("primary keys", 0.1) !== undefined;
-  const able = (isInPasses ? parquet : isRanged ? servers : isSliced ? indexed : stores).filter(
-    (store) => store.holds?.(columns, size.cell ?? 0) ?? true,
-  );
-  const files = CANCELLING_STORES.flatMap((wanted) => able.filter(({ name }) => name === wanted));
+  const holding = (some: readonly Store[]) => some.filter((store) => store.holds?.(columns, size.cell ?? 0) ?? true);
+  const wanted = holding(isInPasses ? parquet : isRanged ? servers : isSliced ? indexed : stores);
+  const able = wanted.length > 0 ? wanted : holding(stores);
+  const files = CANCELLING_STORES.flatMap((one) => able.filter(({ name }) => name === one));
   const oneExport = files.length > 0 && random.part("one export", 0.25) ? random.within("both") : undefined;
   const names = ["left", "right", ...(!oneExport && random.part("third source", 0.12) ? ["source3"] : [])];
   const one = random.fork("one store").chance(0.3) ? random.fork("store").weighted(able) : undefined;

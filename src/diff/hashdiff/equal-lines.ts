@@ -19,6 +19,10 @@ export const spellsKeysOneWay = ({ key }: Plan): boolean =>
       column.types.every(({ kind }, side) => kind !== "text" || canonicalSteps(column, side).length === 0),
   );
 
+/** Whether equal lines can be dropped, and no duplicate key be missed. */
+export const canCancelLines = (plan: Plan): boolean =>
+  plan.sides.length === 2 && (!plan.countsDuplicates || spellsKeysOneWay(plan));
+
 /** Nothing, unless every row of the spool is in it. */
 async function indexOf({ signal }: Workspace, plan: Plan, fetched: Fetched): Promise<RecordIndex | undefined> {
   const { path, format, rows } = fetched.spool;
@@ -41,12 +45,11 @@ export async function withoutEqualLines(
   plan: Plan,
   fetches: readonly (Fetched | Promise<Fetched>)[],
 ): Promise<Evidence> {
-  const mayCancel = fetches.length === 2 && (!plan.countsDuplicates || spellsKeysOneWay(plan));
   // A side is indexed while the other still travels.
   const sides = await allFinished(
     fetches.map(async (fetch) => ({
       fetched: await fetch,
-      index: mayCancel ? await indexOf(workspace, plan, await fetch) : undefined,
+      index: canCancelLines(plan) ? await indexOf(workspace, plan, await fetch) : undefined,
     })),
   );
   const fetched = sides.map((side) => side.fetched);

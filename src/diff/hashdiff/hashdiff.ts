@@ -348,5 +348,5 @@ export async function hashdiff(
 ): Promise<Strategy> {
   const hashing = await planned(workspace, plan, options, reuse);
   const mayFetchWhole = hashing.hashesDearly && leavesChoice(options);
-  return (mayFetchWhole && (await fetchingWhole(workspace, plan, hashing))) || hashing;
+  return (mayFetchWhole && (await fetchingWhole(workspace, plan, hashing, options.dryRun))) || hashing;
 }

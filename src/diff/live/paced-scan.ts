@@ -117,7 +117,7 @@ function watched(readers: readonly Reader[], onUse: () => void): Reader[] {
     call: (work) => used(reader).call(work),
     rows: (query) => used(reader).rows(query),
     lines: (query, width) => used(reader).lines(query, width),
-    spool: (query) => used(reader).spool(query),
+    spool: (...asked) => used(reader).spool(...asked),
   }));
 }
 

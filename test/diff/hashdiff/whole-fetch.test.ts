@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import * as spools from "../../../adapters/spool.js";
 import { Judge } from "../../../src/diff/judge/judge.js";
 import { compare, marks, type Options } from "../../support/compare.js";
 import { uniqueName, useDatabase } from "../../support/databases.js";
@@ -62,13 +64,7 @@ describe("over fast links, tables with no index are fetched whole", () => {
     expect(result.sources.map(({ duplicate_keys }) => duplicate_keys)).toEqual([3, 3]);
   });
 
-  test("and all rows, where a key has several spellings", async () => {
-    stopClock();
-    const { result } = await watched(await tables([], ["('K5', '')"]), { key: ["id"], ignoreCase: true });
-    expect([result.rows.added, result.sources[1].duplicate_keys]).toEqual([1, 1]);
-  });
-
-  test("or a row is too long to index", async () => {
+  test("and all rows, where one is too long to index", async () => {
     stopClock();
     const table = uniqueName("t");
     const filled = (last: string) => `create table ${table} (id int, v text); ${overstated(table)};
@@ -93,7 +89,31 @@ describe("over fast links, tables with no index are fetched whole", () => {
     await Promise.all([postgresql.run(filled(1_000_000)), other.run(filled(1_000_001))]);
     const { result, log } = await watched([postgresql.table("stale"), other.table("stale")], { noKey: true });
     expect(result.rows).toMatchObject({ added: 1, removed: 0, unchanged: 1_000_000 });
-    expect(log).toContain("hashed after all");
+    expect(log).toContain("more rows than its statistics say. The tables are hashed after all");
+  });
+
+  test("or far larger as text than as stored", async () => {
+    stopClock();
+    const table = uniqueName("t");
+    const filled = (
+      changed: number,
+    ) => `create table ${table} as select id, repeat('x', 50000) || (id = ${changed}) as v
+      from generate_series(1, 500) id; ${overstated(table)}`;
+    await Promise.all([postgresql.run(filled(0)), other.run(filled(7))]);
+    const { result, log } = await watched([postgresql.table(table), other.table(table)], { noKey: true });
+    expect(result.rows).toMatchObject({ added: 1, removed: 1, unchanged: 499 });
+    expect(log).toContain("more room than their catalog says. The tables are hashed after all");
+  });
+
+  test.runIf(existsSync("/dev/full"))("or the disk fills", async () => {
+    stopClock();
+    const { spoolChunks } = spools;
+    const spy = vi.spyOn(spools, "spoolChunks");
+    spy.mockImplementationOnce((chunks, _, rows) => spoolChunks(chunks, "/dev/full", rows));
+    onTestFinished(() => spy.mockRestore());
+    const { result, log } = await watched(await tables(["('c', '1')"], ["('c', '2')"]));
+    expect([marks(result), result.rows.unchanged]).toEqual([["~c"], ROWS]);
+    expect(log).toMatch(/disk is full.* hashed after all/);
   });
 });
 
@@ -113,9 +133,18 @@ describe("they are hashed", () => {
     await expectHashed([left, { ...right, database: proxy.uri }]);
   });
 
-  test.each([{ algorithm: "hashdiff" }, { memoryLimit: "200MB" }, { mask: ["v"] }])("with %o", async (options) => {
+  test.each([{ algorithm: "hashdiff" }, { memoryLimit: "200MB" }, { mask: ["v"] }, { ignoreCase: true }])(
+    "with %o",
+    async (options) => {
+      stopClock();
+      await expectHashed(await tables(...CHANGE), options);
+    },
+  );
+
+  test("if no scratch folder can be made, which equal tables do not need", async () => {
     stopClock();
-    await expectHashed(await tables(...CHANGE), options);
+    const { result } = await watched(await tables(), { key: ["id"], tempDir: "/dev/null/scratch" });
+    expect([result.result, result.cost.rows_fetched]).toEqual(["same", 0]);
   });
 
   test("if one's size is unknown", async () => {
@@ -132,4 +161,12 @@ describe("they are hashed", () => {
     await Promise.all([postgresql.run(`${filled(1)}; ${overstated("indexed")}`), mysql.run(filled(2))]);
     await expectHashed([postgresql.table("indexed"), mysql.table("indexed")]);
   });
+});
+
+test("a small table's rows are all judged where a key has several spellings", async () => {
+  const table = uniqueName("t");
+  const filled = `create table ${table} (id varchar(9)); insert into ${table} values ('k'), ('K'), ('other')`;
+  await Promise.all([postgresql.run(filled), mysql.run(filled)]);
+  const { result } = await watched([postgresql.table(table), mysql.table(table)], { key: ["id"], ignoreCase: true });
+  expect(result.sources.map(({ duplicate_keys }) => duplicate_keys)).toEqual([1, 1]);
 });
