@@ -116,6 +116,8 @@ export interface Checksums {
    * `VALUE_TOO_LARGE` on texts that would take too much memory.
    */
   readonly storedConcat?: (value: Sql) => Sql;
+  /** From an engine that would work out a subquery's value again for each use: the subquery, kept from being merged. */
+  readonly unmerged?: (query: Sql) => Sql;
   /** A 64-bit hash of a text, faster than MD5 and used when every side has one of the same name. */
   readonly nativeHash?: {
     readonly name: string;

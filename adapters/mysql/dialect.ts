@@ -202,6 +202,7 @@ export const mysql: Dialect = {
   exactText: asBytes,
   differs: (left, right) => sql`not (${left} <=> ${right})`,
   orderedConcat: (value, order) => sql`group_concat(${value} order by ${order} separator ';')`,
+  unmerged: (query) => sql`${query} limit ${2n ** 62n}`,
   // Sorting, and so grouping, may look at only the first max_sort_length bytes: 1,024 by default.
   groupingDigest: (value, { kind, maxLength = Infinity }) =>
     ["text", "binary", "json", "other"].includes(kind) && maxLength > 250 ? sql`sha2(${value}, 256)` : undefined,

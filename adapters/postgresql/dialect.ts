@@ -233,6 +233,7 @@ export const postgresql: Dialect = {
   decimalsHoldNaN: true,
   sumsAnyDecimal: true,
   orderedConcat: (value, order) => sql`string_agg(${value}, ';' order by ${order})`,
+  unmerged: (query) => sql`${query} offset 0`,
   // Hashing texts is safe; hash_record_extended is not, since 5 and -5 collide in it.
   nativeHash: {
     name: "hashtextextended",

@@ -72,8 +72,9 @@ export function describeDiffs(fixture: Fixture, other: "postgresql" | "duckdb"):
       await seedTable({ name: other, database: () => peer.uri, run: peer.run, types }, seed("original", ORIGINAL));
     });
 
-    test(`equal rows have the checksums that ${other} gives, so none is fetched`, async () => {
-      const result = await compare(peer.table("original"), own("original"), bisecting);
+    const keyings = [{}, { key: undefined, noKey: true }];
+    test.each(keyings)(`equal rows have the checksums that ${other} gives, so none is fetched: %j`, async (keying) => {
+      const result = await compare(peer.table("original"), own("original"), { ...bisecting, ...keying });
       expect(result).toMatchObject({ result: "same", rows: { unchanged: 600 }, cost: { rows_fetched: 0 } });
     });
 

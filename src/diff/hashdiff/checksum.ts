@@ -5,7 +5,7 @@ import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
 import { columnsText, fieldsHash, HASH_DIGITS, hashOf } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
 import { type Aggregation, bucketId, type Question } from "../ranges/buckets.js";
-import type { KeySpace } from "../ranges/conditions.js";
+import { type KeySpace, POSITION_DIGITS } from "../ranges/conditions.js";
 import { isSeekableOn } from "../ranges/key-axis.js";
 import { sortsAlike } from "../ranges/own-order.js";
 import type { Grid, Region } from "../ranges/region.js";
@@ -93,6 +93,16 @@ function aggregationOf(plan: Plan, side: number, method: Method, isInOrder = fal
   return { perRow, perBucket };
 }
 
+/** With no key, a row is placed by the start of the very hash that is summed, so one MD5 serves for both. */
+function placedByOwnHash(plan: Plan, side: number): Aggregation & Pick<Question, "position"> {
+  const { dialect } = at(plan.sides, side);
+  return {
+    perRow: [sql`${hashOf(dialect, columnsText(plan, plan.columns, side))} as dd_h`],
+    perBucket: [sql`count(*)`, dialect.exactSum(sql`dd_h`)].map(dialect.integerText),
+    position: dialect.divide(sql`dd_h`, 16n ** BigInt(HASH_DIGITS - POSITION_DIGITS)),
+  };
+}
+
 /** Where this is the same, the same rows get the same checksum. */
 export function checksumFormula(plan: Plan, side: number, method: Method): string {
   const { perRow, perBucket } = aggregationOf(plan, side, method);
@@ -116,6 +126,8 @@ export const joinsAsStored = ({ space, method }: Level, side: number): boolean =
  */
 export function checksumQuestion({ method, ...where }: Level, side: number, trustsOrder = false): Question {
   const { plan } = where.space;
+  const isHashedTwice = plan.key.length === 0 && where.grid.axis === "hash" && method === "summed MD5";
+  if (isHashedTwice && at(plan.sides, side).dialect.unmerged) return { ...where, side, ...placedByOwnHash(plan, side) };
   const isInOrder = trustsOrder && method === "one MD5 per bucket";
   return {
     ...{ ...where, side },

@@ -22,6 +22,8 @@ export interface Question extends Aggregation {
   readonly side: number;
   /** The same for rows that come in the key's order, if that is cheaper. */
   readonly inKeyOrder?: Aggregation;
+  /** A row's position on the grid, if it follows from the names of `perRow`. */
+  readonly position?: Sql;
 }
 
 /** A bucket's number is the first field of its line. */
@@ -44,10 +46,16 @@ const scanned = (question: Question, values: Sql, conditions: readonly Sql[]) =>
 
 /** Places each row in its bucket. Every engine can. */
 export function groupedQuery(question: Question): Sql {
-  const { space, region, grid, side } = question;
-  const values = placed(question, bucketOf(space, grid, side));
+  const { space, region, grid, side, position } = question;
+  const { ownOrder, unmerged = (query) => query } = sideOf(question).dialect;
+  const bucket = bucketOf(space, grid, side, position);
+  if (position) {
+    const rows = unmerged(scanned(question, join(question.perRow), inRegion(space, region, side)));
+    return grouped(question, question, sql`select ${bucket} as dd_b, dd_row.* from (${rows}) dd_row`);
+  }
+  const values = placed(question, bucket);
   // Under a grouping, MySQL would scan the whole table against the list of ranges.
-  const ranged = sideOf(question).dialect.ownOrder?.rangeJoin?.isLateral && rangedRows(space, region, side, values);
+  const ranged = ownOrder?.rangeJoin?.isLateral && rangedRows(space, region, side, values);
   return grouped(question, question, ranged || scanned(question, values, inRegion(space, region, side)));
 }
 

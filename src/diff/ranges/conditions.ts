@@ -39,16 +39,20 @@ function inSpan(axis: KeyAxis, { low, high }: Pick<Span, "low" | "high">, side: 
   return [...(low === undefined ? [] : [isFrom(axis, low, side)]), ...(isOpen ? [] : [isBelow(axis, high, side)])];
 }
 
-/** The number of a row's bucket. */
-export function bucketOf(space: KeySpace, grid: Grid, side: number): Sql {
+/** The hash axis takes so many hex digits from the start of an MD5. */
+export const POSITION_DIGITS = 8;
+
+/** The number of a row's bucket. `known` is its position, where that has been worked out already. */
+export function bucketOf(space: KeySpace, grid: Grid, side: number, known?: Sql): Sql {
   const { plan } = space;
   const { dialect } = at(plan.sides, side);
   if (grid.axis === "sampled") return placeAmong(plan, grid.bounds ?? [], side);
-  const position = {
+  const positionOn = {
     key: () => keyAxis(space).position(side),
     text: () => textPosition(plan, space.textWindow ?? 0, side),
-    hash: () => dialect.hexToInt(dialect.md5Hex(columnsText(plan, plan.identity, side)), 8),
-  }[grid.axis]();
+    hash: () => dialect.hexToInt(dialect.md5Hex(columnsText(plan, plan.identity, side)), POSITION_DIGITS),
+  };
+  const position = known ?? positionOn[grid.axis]();
   const clamped = grid.clamp ? sql`least(greatest(${position}, ${grid.clamp.least}), ${grid.clamp.most})` : position;
   const offset = grid.origin === 0n ? clamped : sql`${clamped} - (${grid.origin})`;
   const bucket = dialect.divide(offset, grid.width);
