@@ -23,7 +23,7 @@ const TYPES: Partial<Record<ColumnType["kind"], ColumnType>> = {
 };
 
 const asTimestamp = (value: Sql) => sql`cast(try_cast(${value} as timestamptz) as timestamp)`;
-const matches = (value: Sql, pattern: string) => sql`regexp_full_match(${value}, ${text(pattern)})`;
+export const matches = (value: Sql, pattern: string) => sql`regexp_full_match(${value}, ${text(pattern)})`;
 
 export const cells: CellReading = {
   matches,

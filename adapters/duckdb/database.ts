@@ -89,6 +89,8 @@ const newInstance = () =>
     autoinstall_known_extensions: "false",
     autoload_known_extensions: "false",
     enable_external_file_cache: "false",
+    // It hands a cast to the CSV reader, which then fails on a cell that TRY_CAST would pass over.
+    disabled_optimizers: "type_pushdown",
   });
 
 const openedAhead: Promise<DuckDBInstance>[] = [];

@@ -4,6 +4,7 @@ import type { ColumnType } from "../kinds.js";
 import { join, keyword, name, type Sql, sql, text } from "../sql.js";
 import { cells } from "./cells.js";
 import { packing } from "./packing.js";
+import { respell } from "./respell.js";
 
 const asText = (value: Sql) => sql`cast(${value} as varchar)`;
 
@@ -117,7 +118,7 @@ export const duckdb: Dialect = {
   },
   exactText: (value) => sql`((${value}) collate "binary")`,
   comparesExactly: (type) => type.kind === "float" || type.kind === "binary" || standard.comparesExactly(type),
-  cells: { ...cells, reread: async (code, source) => (await import("./reread.js")).reread(code, source) },
+  cells: { ...cells, respell, reread: async (code, source) => (await import("./reread.js")).reread(code, source) },
   packing,
   // Repeats in hash() do no harm here: it only chooses which values are counted.
   sketch: {

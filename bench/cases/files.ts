@@ -57,6 +57,18 @@ export const fileCases: Case[] = [
     prepare: (world) => againstPolars(world, "csv", true),
   },
   {
+    name: "files/csv-parquet",
+    title: "a CSV and a Parquet file, 2M rows",
+    async prepare(world) {
+      const rows = world.rows(2_000_000);
+      const [left, right] = [
+        await world.file("csv", { rows, changed: 0 }),
+        await world.file("parquet", { rows, changed: 200 }),
+      ];
+      return { ...byId([left, right]), baseline: await polars(left, right) };
+    },
+  },
+  {
     name: "files/csv-keyless",
     title: "two CSV files with no key, 100,000 rows of 100 columns",
     mostMegabytes: 800,

@@ -67,6 +67,7 @@ const SHAPES: [name: string, title: string, shape: Partial<Orders>, rest: Partia
   ["no-index", "no index", { noIndex: true }, { target: 1 }, "-k", "id"],
   ["no-index-hashed", "the same, hashed as over a slow link", { noIndex: true }, {}, "-k", "id", "-a", "hashdiff"],
   ["no-key", "no index and no key", { noIndex: true }, { fullOnly: true }, "--no-key"],
+  ["no-key-hashed", "the same, hashed", { noIndex: true }, { fullOnly: true }, "--no-key", "-a", "hashdiff"],
   ["sparse", "sparse key", { key: "sparse" }, { target: 1, fullOnly: true }],
   ["skewed", "skewed key", { key: "skewed" }, { target: 1, fullOnly: true }],
   ["wide", "60 columns, 500,000 rows", { columns: 60, rows: 500_000 }, { target: 1, fullOnly: true }],
@@ -141,6 +142,11 @@ export const serverCases: Case[] = [
     title: "PostgreSQL and a Parquet file",
     target: 0.6,
     prepare: fromPostgres((world, orders) => world.file("parquet", orders), classicChecksum),
+  },
+  {
+    name: "postgresql/csv",
+    title: "PostgreSQL and a CSV file",
+    prepare: fromPostgres((world, orders) => world.file("csv", orders), classicChecksum),
   },
   {
     name: "postgresql/joindiff",

@@ -150,14 +150,20 @@ export const KINDS = {
     any: (random) => later(EPOCH, random.integer(0, 5) * DAY).slice(0, 10),
     nth: (index) => later(EPOCH, index * DAY).slice(0, 10),
     near: (value, random) => later(value, random.pick([DAY, -DAY])).slice(0, 10),
-    respell: (value) => value,
+    respell: (value, random) => value + random.pick(["", " 00:00:00", "T00:00:00.000Z"]),
     read: (printed) => readTimestamp(printed).replace(" 00:00:00", ""),
   },
   timestamp: {
     any: (random) => later(EPOCH, random.integer(0, 5) * DAY + random.pick([0, 6, 18]) * 3600 + random.integer(0, 2)),
     nth: (index) => later(EPOCH, Math.floor(index / 1000) * DAY + (index % 1000) * 7),
     near: (value, random) => later(value, random.pick([1, -1, 3])),
-    respell: (value, random) => value.replace(" ", "T") + random.pick(["", "Z"]),
+    respell: (value, random) =>
+      random.pick([
+        value.replace(" ", "T") + random.pick(["", "Z"]),
+        value.includes(".") ? `${value}0` : `${value}.000`,
+        `${later(value, 5.5 * 3600)}+05:30`,
+        `${later(value, -8 * 3600)}-08`,
+      ]),
     read: readTimestamp,
   },
 } satisfies Record<string, Kind>;

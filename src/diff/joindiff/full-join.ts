@@ -4,6 +4,7 @@ import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import { keyValue } from "../hashdiff/checksum.js";
 import type { Plan } from "../plan/plan.js";
+import { respelled } from "../plan/respelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
@@ -20,9 +21,13 @@ function joined(space: KeySpace, region: Region) {
   const carried = carriedColumns(plan);
   const rows = (side: number) => sql`select ${numbered(carried.map(({ read }) => read(side)))}
   ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}`;
-  const pairs = carried.map(({ exact }, index) => [exact(valueOn(0, index)), exact(valueOn(1, index))] as const);
-  const on = allOf(pairs.slice(0, plan.key.length).map(([left, right]) => sql`${left} = ${right}`));
-  const changes = pairs.slice(plan.key.length).map(([left, right]) => joinDialect(plan).differs(left, right));
+  const dialect = joinDialect(plan);
+  const keys = carried.slice(0, plan.key.length);
+  const on = allOf(keys.map(({ exact }, index) => sql`${exact(valueOn(0, index))} = ${exact(valueOn(1, index))}`));
+  const changes = carried.slice(keys.length).map(({ column, exact }, place) => {
+    const usual = (side: number) => exact(respelled(dialect, valueOn(side, keys.length + place), column, side));
+    return dialect.differs(usual(0), usual(1));
+  });
   const differs = anyOf([sql`${valueOn(0, 0)} is null`, sql`${valueOn(1, 0)} is null`, ...changes]);
   return { carried, changes, from: sql`from (${rows(0)}) l\nfull join (${rows(1)}) r on ${on}\nwhere ${differs}` };
 }

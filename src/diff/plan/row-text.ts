@@ -5,6 +5,7 @@ import { type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { textOf } from "../../source/side.js";
 import type { Plan } from "./plan.js";
+import { respelled } from "./respelling.js";
 import { columnName, columnText, spell } from "./spelling.js";
 
 /**
@@ -120,6 +121,12 @@ export function spooledValue(plan: Plan, column: PlannedColumn, side: number): S
 /** The text of some of a side's columns, in a query of its table. */
 export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side: number): Sql {
   const { frames, perGroup } = layout(plan, columns);
-  const fields = columns.map((column, index) => fieldOf(plan, column, side, at(frames, index)));
-  return rowText(at(plan.sides, side).dialect, fields, perGroup);
+  const { dialect } = at(plan.sides, side);
+  const fields = columns.map((column, index) => {
+    const field = fieldOf(plan, column, side, at(frames, index));
+    if (plan.key.includes(column)) return field;
+    const cell = textOf(dialect, columnName(column, side), at(column.types, side));
+    return { ...field, value: respelled(dialect, cell, column, side, field.value) };
+  });
+  return rowText(dialect, fields, perGroup);
 }

@@ -229,6 +229,19 @@ describe("DuckDB's casts", () => {
   });
 });
 
+describe("DuckDB's CSV reader", () => {
+  const folder = useFolder();
+
+  test("is not handed a TRY_CAST, which it would fail on", async () => {
+    const left = {
+      path: folder.write("left.csv", "id,v\n1,2030-01-02\n2,none\n3,x\n"),
+      expr: ["v=try_cast(v as date)"],
+    };
+    const right = folder.write("right.csv", "id,v\n1,2030-01-02\n2,\n3,2030-01-03\n");
+    expect(marks(await compareEveryWay(left, right, { key: ["id"] }))).toEqual(["~3"]);
+  });
+});
+
 test("MySQL: a YEAR against a TINYINT, to which a union would clip it", async () => {
   await mysql.run(`create table years (id int primary key, v year); insert into years values (1, 2020);
     create table tiny (id int primary key, v tinyint); insert into tiny values (1, 127)`);

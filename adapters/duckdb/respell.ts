@@ -1,0 +1,27 @@
+import { type CellReading, standard, trimFraction } from "../dialect.js";
+import { type Sql, sql } from "../sql.js";
+import { matches } from "./cells.js";
+
+// Each pattern takes only what DuckDB reads as the judge does: no rounding, no leap second, no old calendar.
+const DAY = "(19|2\\d)\\d\\d-\\d\\d-\\d\\d";
+const CLOCK = "([01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d";
+const OFFSET = "Z| UTC|[-+](0\\d|1[0-4])(:?[0-5]\\d)?";
+const INSTANT = `${DAY}([T ]${CLOCK}(\\.\\d{1,6}0{0,3})?(${OFFSET})?)?`;
+const USUAL_TIMESTAMP = "[-0-9]+ [:0-9]+(\\.\\d*[1-9])?";
+const FRACTION = "-?(0|[1-9]\\d*)\\.\\d+";
+const UUID = "[\\dA-F]{8}(-[\\dA-F]{4}){3}-[\\dA-F]{12}";
+
+/** NULL for a day that no calendar has. */
+const inUtc = (value: Sql) => sql`cast(make_timestamp(epoch_us(try_cast(${value} as timestamptz))) as varchar)`;
+
+/** The first test is the cheaper, and spares most cells the second. */
+const instant = (value: Sql, isUnusual: Sql, respelled: Sql) =>
+  sql`when ${isUnusual} and ${matches(value, INSTANT)} then coalesce(${respelled}, ${value})`;
+
+export const respell: CellReading["respell"] = {
+  decimal: (value) =>
+    sql`when suffix(${value}, '0') and ${matches(value, FRACTION)} then ${trimFraction(standard, value)}`,
+  date: (value) => instant(value, sql`strlen(${value}) > 10`, sql`replace(${inUtc(value)}, ' 00:00:00', '')`),
+  timestamp: (value) => instant(value, sql`not ${matches(value, USUAL_TIMESTAMP)}`, inUtc(value)),
+  uuid: (value) => sql`when ${matches(value, UUID)} then lower(${value})`,
+};

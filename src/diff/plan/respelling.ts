@@ -1,0 +1,40 @@
+import type { CellReading, Dialect } from "../../../adapters/dialect.js";
+import { at } from "../../../adapters/errors.js";
+import { join, type Sql, sql, text } from "../../../adapters/sql.js";
+import { applySteps, canonicalSteps } from "../../model/values/codec.js";
+import type { Comparison } from "../../model/values/rule.js";
+
+const BOOLEAN_WORDS = { "1": ["true", "t", "True", "TRUE"], "0": ["false", "f", "False", "FALSE"] };
+
+/** The kind in whose spelling the typed sides give their values. */
+function kindToMatch({ rule, types }: Comparison): keyof NonNullable<CellReading["respell"]> | undefined {
+  const has = (wanted: string) => types.some(({ kind }) => kind === wanted);
+  if (rule === "instant") return has("timestamp") ? "timestamp" : "date";
+  if (rule === "uuid") return has("binary") ? undefined : "uuid";
+  return rule === "number" || rule === "float" ? "decimal" : undefined;
+}
+
+/** Branches for the words that the judge reads as 1 and 0. */
+function wordBranches(comparison: Comparison, side: number, cell: Sql): Sql[] {
+  if (!["boolean", "number", "float"].includes(comparison.rule)) return [];
+  const steps = canonicalSteps(comparison, side);
+  return Object.entries(BOOLEAN_WORDS)
+    .filter(([digit, words]) => words.every((word) => applySteps(steps, word) === applySteps(steps, digit)))
+    .map(([digit, words]) => sql`when ${cell} in (${join(words.map(text))}) then ${text(digit)}`);
+}
+
+/**
+ * A file's text in the spelling of the typed columns that it is set against, so that `true`, `1.50` or an ISO timestamp
+ * does not send its row to the judge, who would read both as one value. Any other cell gives `otherwise`. This is only
+ * for matching: rows are fetched as they are written.
+ */
+export function respelled(dialect: Dialect, cell: Sql, comparison: Comparison, side: number, otherwise = cell): Sql {
+  const respell = dialect.cells?.respell;
+  const { kind } = at(comparison.types, side);
+  if (!respell || (kind !== "text" && kind !== "untyped")) return otherwise;
+  const wanted = kindToMatch(comparison);
+  // A collation would let other words pass for these.
+  const words = wordBranches(comparison, side, dialect.exactText(cell));
+  const branches = wanted ? [...words, respell[wanted](cell)] : words;
+  return branches.length > 0 ? sql`case ${join(branches, sql` `)} else ${otherwise} end` : otherwise;
+}
