@@ -3,11 +3,11 @@ import sys
 
 import polars as pl
 
-if sys.argv[2].endswith(".csv"):
-    left, right = pl.scan_csv(sys.argv[1]), pl.scan_csv(sys.argv[2])
-else:
-    right = pl.scan_parquet(sys.argv[2])
-    is_csv = sys.argv[1].endswith(".csv")
-    left = pl.scan_csv(sys.argv[1], schema=right.collect_schema()) if is_csv else pl.scan_parquet(sys.argv[1])
+SCANS = {"csv": pl.scan_csv, "jsonl": pl.scan_ndjson, "parquet": pl.scan_parquet}
+formats = [path.rsplit(".", 1)[1] for path in sys.argv[1:3]]
+right = SCANS[formats[1]](sys.argv[2])
+# Text is read as the types of the file that it is set against.
+typed = {} if formats[0] == formats[1] else {"schema": right.collect_schema()}
+left = SCANS[formats[0]](sys.argv[1], **typed)
 differs = pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_right")) for name in left.collect_schema())
 print(left.join(right, on="id", how="full").filter(differs).select(pl.len()).collect(engine="streaming").item())

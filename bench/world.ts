@@ -7,6 +7,8 @@ import { KEPT, keep } from "./kept.js";
 import { createOrders, type Engine, nameOf, type Orders, selectOrders } from "./orders.js";
 import { cpuSecondsOf, type KeptServer, START } from "./servers.js";
 
+export type FileFormat = "parquet" | "csv" | "jsonl";
+
 /** A table or file that a case can name. */
 export interface Placed {
   readonly engine: Engine;
@@ -60,9 +62,9 @@ export class World {
     return { engine, orders, uri, from: table, args: [uri, table] };
   }
 
-  async file(format: "parquet" | "csv", orders: Orders): Promise<Placed> {
+  async file(format: FileFormat, orders: Orders): Promise<Placed> {
     const path = join(this.folder, `${nameOf(orders)}.${format}`);
-    const statement = `copy (${selectOrders("duckdb", orders)}) to '${path}' (format ${format})`;
+    const statement = `copy (${selectOrders("duckdb", orders)}) to '${path}' (format ${format === "jsonl" ? "json" : format})`;
     await keep(path, statement, () => onDuckdb(":memory:", statement));
     await warm(path);
     return { engine: "duckdb", orders, uri: ":memory:", from: `'${path}'`, args: [path] };

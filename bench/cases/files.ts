@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { EMPTY_NODE, gnuDiff, handWrittenJoin, OPEN_DUCKDB, polars, qsvDiff } from "../baselines.js";
 import { type Case, type Command, comparison, type Trial } from "../case.js";
 import type { Orders } from "../orders.js";
-import type { Placed, World } from "../world.js";
+import type { FileFormat, Placed, World } from "../world.js";
 
-export const filePair = async (world: World, format: "parquet" | "csv", orders: Orders): Promise<[Placed, Placed]> => [
+export const filePair = async (world: World, format: FileFormat, orders: Orders): Promise<[Placed, Placed]> => [
   await world.file(format, { ...orders, changed: 0 }),
   await world.file(format, orders),
 ];
@@ -16,10 +16,10 @@ async function largeParquet(world: World, shuffled?: true): Promise<Trial> {
   return { ...byId(sides), baseline: handWrittenJoin(...sides) };
 }
 
-async function againstPolars(world: World, format: "parquet" | "csv", shuffled?: true): Promise<Trial> {
+async function againstPolars(world: World, format: FileFormat, shuffled?: true): Promise<Trial> {
   const sides = await filePair(world, format, { rows: world.rows(2_000_000), changed: 200, shuffled });
   // GNU diff has no answer for rows in another order.
-  const peers = format === "parquet" ? [] : shuffled ? [qsvDiff] : [qsvDiff, gnuDiff];
+  const peers = format !== "csv" ? [] : shuffled ? [qsvDiff] : [qsvDiff, gnuDiff];
   return {
     ...byId(sides),
     baseline: await polars(...sides),
@@ -68,6 +68,7 @@ export const fileCases: Case[] = [
       return { ...byId([left, right]), baseline: await polars(left, right) };
     },
   },
+  { name: "files/jsonl", title: "two JSON Lines files, 2M rows", prepare: (world) => againstPolars(world, "jsonl") },
   {
     name: "files/csv-keyless",
     title: "two CSV files with no key, 100,000 rows of 100 columns",

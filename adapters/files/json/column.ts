@@ -19,7 +19,7 @@ function asJson(plain: Sql, string: Sql, cell: Sql, options: FileOptions): Sql {
 
 /** Finds the type that holds every value of a column, having seen them all. */
 export class JsonColumn {
-  private readonly kinds = new Set<"string" | "number" | "boolean" | "json">();
+  readonly kinds = new Set<"string" | "number" | "boolean" | "json">();
   private wholeDigits = 0;
   private scale = 0;
   /** The number of the last record that had this column. */
@@ -46,6 +46,12 @@ export class JsonColumn {
     }
   }
 
+  /** The most that its numbers have before and after the point. Nothing, once they are too many for a declared type. */
+  get digits(): { whole: number; scale: number } | undefined {
+    const { wholeDigits: whole, scale } = this;
+    return scale > MOST_PADDED_SCALE || whole + scale > 38 ? undefined : { whole, scale };
+  }
+
   /** Given the JSON text of a value. */
   read(cell: Sql, options: FileOptions): { type: ColumnType; value: Sql } {
     const [kind, other] = this.kinds;
@@ -70,8 +76,7 @@ export class JsonColumn {
     if (kind === "string") return asText(string);
     if (scale === 0 && wholeDigits <= 18)
       return typed({ kind: "integer", native: "BIGINT", bits: 64 }, sql`cast(${cell} as bigint)`);
-    if (scale > MOST_PADDED_SCALE || wholeDigits + scale > 38)
-      return typed({ kind: "decimal", native: kind, spelled: true });
+    if (!this.digits) return typed({ kind: "decimal", native: kind, spelled: true });
     const precision = wholeDigits + scale <= 18 ? 18 : 38;
     return typed(
       { kind: "decimal", native: `DECIMAL(${precision},${scale})`, precision, scale },

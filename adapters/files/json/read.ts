@@ -11,10 +11,11 @@ import { csvScan } from "../text/scan.js";
 import { JsonColumn } from "./column.js";
 import { likelyRecords, withProperties } from "./document.js";
 import { type JsonRecord, JsonSplitter } from "./records.js";
+import { type Cells, Template } from "./template.js";
 
 /**
  * DuckDB's own JSON reader rounds decimals to doubles. So each record is copied to a line of tab-separated JSON values,
- * which ends after the last column that the record has.
+ * which may end after the last column that the record has.
  */
 class Tabulator {
   readonly columns = new Map<string, JsonColumn>();
@@ -26,7 +27,7 @@ class Tabulator {
     private readonly unwrapsArrays: boolean,
   ) {}
 
-  private line(record: JsonRecord, label: string, splitter: JsonSplitter): string {
+  private cellsOf(record: JsonRecord, label: string, splitter: JsonSplitter): Cells {
     const cells: string[] = [];
     for (const [name, value] of record) {
       let column = this.columns.get(name);
@@ -43,6 +44,10 @@ class Tabulator {
       column.see(value);
       cells[column.index] = value;
     }
+    return cells;
+  }
+
+  private line(cells: Cells): string {
     this.records++;
     // The mark at the start keeps an empty record from being an empty line.
     const line = cells.length ? `r\t${cells.join("\t")}\n` : "r\n";
@@ -57,10 +62,17 @@ class Tabulator {
     const footer = new Footer(options);
     const before = this.records;
     let latest: JsonRecord = [];
+    const template = new Template();
     const lines = (chunk: string, isLast: boolean) => {
       let text = "";
-      for (latest of splitter.push(chunk, isLast))
-        text += this.line(records ? withProperties(latest) : latest, file.label, splitter);
+      const take = (cells: Cells) => {
+        text += this.line(cells);
+      };
+      for (latest of splitter.push(chunk, isLast, (content, start) => template.read(content, start, take))) {
+        take(this.cellsOf(records ? withProperties(latest) : latest, file.label, splitter));
+        // Under --records, a record's members may not be its columns.
+        if (!records) template.learn(() => latest.flatMap(([name]) => this.columns.get(name) ?? []));
+      }
       return text;
     };
     async function* chunks() {

@@ -41,17 +41,24 @@ export class JsonSplitter {
     return this.lineAt(this.recordStart);
   }
 
-  *push(chunk: string, isLast: boolean): Generator<JsonRecord> {
+  /** `shortcut` may take a short record itself, and then gives its end. */
+  *push(
+    chunk: string,
+    isLast: boolean,
+    shortcut?: (content: string, start: number) => number | undefined,
+  ): Generator<JsonRecord> {
     this.content += chunk;
     this.isLast = isLast;
     // Waiting until a long record has doubled keeps the work linear.
     if (!isLast && this.content.length < this.retryAt) return;
     try {
       while (this.reachRecord()) {
-        const record = this.record();
+        const end = shortcut?.(this.content, this.position);
+        const record = end === undefined && this.record();
+        this.position = end ?? this.position;
         if (longRowBytes(this.content.slice(this.recordStart, this.position)) > MAX_ROW_BYTES) throw this.tooLong();
         if (this.state !== "outside") this.state = "after element";
-        yield record;
+        if (record) yield record;
       }
     } catch (thrown) {
       if (thrown !== NEEDS_MORE) throw thrown;

@@ -1,0 +1,76 @@
+import type { JsonColumn } from "./column.js";
+
+/** A longer pattern takes more to compile than it saves. */
+const MOST_PATTERN_LENGTH = 50_000;
+/** A match on a longer text could overflow the stack. */
+const MOST_MATCHED = 2 ** 19;
+const NESTED_LEVELS = 3;
+const FIRST_MISFITS = 2;
+
+const SPACE = "[ \\t\\r\\n]*";
+const PLAIN_RUN = '[^"\\\\\\x00-\\x1f]*';
+/** Without an escaped surrogate, which may have no other half. */
+const STRING = `"${PLAIN_RUN}(?:\\\\(?:["\\\\/bfnrt]|u(?![dD][89a-fA-F])[\\da-fA-F]{4})${PLAIN_RUN})*"`;
+const NUMBER = "-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?";
+
+/** Objects and arrays on one line. No two runs of spaces adjoin, so a text that fails does so in linear time. */
+function nested(levels: number): string {
+  const item = `(?:${[STRING, NUMBER, "true|false|null", ...(levels > 1 ? [nested(levels - 1)] : [])].join("|")})`;
+  const list = (open: string, each: string, close: string) =>
+    `\\${open} *(?:${each} *(?:, *(?=[^ \\${close}])|(?=\\${close})))*\\${close}`;
+  return `${list("[", item, "]")}|${list("{", `${STRING} *: *${item}`, "}")}`;
+}
+
+function numbersOf({ digits }: JsonColumn): string {
+  if (!digits) return NUMBER;
+  return `-?(?:0|[1-9]\\d{0,${digits.whole - 1}})${digits.scale > 0 ? `(?:\\.\\d{1,${digits.scale}})?` : ""}`;
+}
+
+/** The values that would leave the column's type as it is. */
+function valuesOf(column: JsonColumn): string {
+  const patterns = { string: STRING, number: numbersOf(column), boolean: "true|false", json: nested(NESTED_LEVELS) };
+  return [...column.kinds].map((kind) => patterns[kind]).join("|") || "(?!)";
+}
+
+/** For the records that have some of these members, in this order, and tell nothing new of their types. */
+function patternOf(members: readonly JsonColumn[]): RegExp | undefined {
+  const optional = members.map((column) => {
+    const name = JSON.stringify(column.name).replace(/[^\w\s]/g, "\\$&");
+    return `(?:${name}${SPACE}:${SPACE}(?:(${valuesOf(column)})|null)${SPACE}(?:,${SPACE}(?=")|(?=\\})))?`;
+  });
+  const source = `\\{${SPACE}${optional.join("")}\\}`;
+  return source.length <= MOST_PATTERN_LENGTH ? new RegExp(source, "y") : undefined;
+}
+
+/** By column, the JSON text of each value of a record, but for null. */
+export type Cells = readonly (string | undefined)[];
+
+/** Reads a record that is like an earlier one in a single match, which is several times faster than token by token. */
+export class Template {
+  private pattern?: RegExp;
+  /** By column, its group in the pattern. It has holes. */
+  private groups: number[] = [];
+  private misfits = 0;
+  private renewAt = FIRST_MISFITS;
+
+  /** Told of each record that was read token by token. It learns from ever fewer, since they may all be unlike. */
+  learn(members: () => readonly JsonColumn[]): void {
+    if (++this.misfits < this.renewAt) return;
+    this.renewAt = FIRST_MISFITS + this.misfits * 1.25;
+    const columns = members();
+    this.pattern = patternOf(columns);
+    this.groups = [];
+    for (const [place, { index }] of columns.entries()) this.groups[index] = place + 1;
+  }
+
+  /** Gives the end of the record at `start`, if it fits and so was passed to `take`. */
+  read(content: string, start: number, take: (cells: Cells) => void): number | undefined {
+    const { pattern } = this;
+    if (!pattern || content.length - start > MOST_MATCHED) return undefined;
+    pattern.lastIndex = start;
+    const match = pattern.exec(content);
+    if (!match) return undefined;
+    take(this.groups.map((group) => match[group]));
+    return pattern.lastIndex;
+  }
+}
