@@ -21,7 +21,7 @@ const instant = (value: Sql, isUnusual: Sql, respelled: Sql) =>
 export const respell: CellReading["respell"] = {
   decimal: (value) =>
     sql`when suffix(${value}, '0') and ${matches(value, FRACTION)} then ${trimFraction(standard, value)}`,
-  date: (value) => instant(value, sql`strlen(${value}) > 10`, sql`replace(${inUtc(value)}, ' 00:00:00', '')`),
+  date: (value) => instant(value, sql`strlen(${value}) > 10`, sql`regexp_replace(${inUtc(value)}, ' 00:00:00$', '')`),
   timestamp: (value) => instant(value, sql`not ${matches(value, USUAL_TIMESTAMP)}`, inUtc(value)),
   uuid: (value) => sql`when ${matches(value, UUID)} then lower(${value})`,
 };

@@ -5,12 +5,14 @@ const MOST_PATTERN_LENGTH = 50_000;
 /** A match on a longer text could overflow the stack. */
 const MOST_MATCHED = 2 ** 19;
 const NESTED_LEVELS = 3;
-const FIRST_MISFITS = 2;
+/** Compiling a pattern takes about as long as reading half as many records token by token. */
+const FIRST_MISFITS = 100;
 
 const SPACE = "[ \\t\\r\\n]*";
 const PLAIN_RUN = '[^"\\\\\\x00-\\x1f]*';
-/** Without an escaped surrogate, which may have no other half. */
-const STRING = `"${PLAIN_RUN}(?:\\\\(?:["\\\\/bfnrt]|u(?![dD][89a-fA-F])[\\da-fA-F]{4})${PLAIN_RUN})*"`;
+/** An escaped surrogate has to have its other half. */
+const CODE_POINT = "u(?![dD][89a-fA-F])[\\da-fA-F]{4}|u[dD][89abAB][\\da-fA-F]{2}\\\\u[dD][c-fC-F][\\da-fA-F]{2}";
+const STRING = `"${PLAIN_RUN}(?:\\\\(?:["\\\\/bfnrt]|${CODE_POINT})${PLAIN_RUN})*"`;
 const NUMBER = "-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?";
 
 /** Objects and arrays on one line. No two runs of spaces adjoin, so a text that fails does so in linear time. */
@@ -36,7 +38,9 @@ function valuesOf(column: JsonColumn): string {
 function patternOf(members: readonly JsonColumn[]): RegExp | undefined {
   const optional = members.map((column) => {
     const name = JSON.stringify(column.name).replace(/[^\w\s]/g, "\\$&");
-    return `(?:${name}${SPACE}:${SPACE}(?:(${valuesOf(column)})|null)${SPACE}(?:,${SPACE}(?=")|(?=\\})))?`;
+    const member = `${name}${SPACE}:${SPACE}(?:(${valuesOf(column)})|null)${SPACE}(?:,${SPACE}(?=")|(?=\\}))`;
+    // If a member that is there could be skipped, a misfit would take quadratic time.
+    return `(?:${member}|(?!${name}))`;
   });
   const source = `\\{${SPACE}${optional.join("")}\\}`;
   return source.length <= MOST_PATTERN_LENGTH ? new RegExp(source, "y") : undefined;

@@ -11,7 +11,9 @@ function kindToMatch({ rule, types }: Comparison): keyof NonNullable<CellReading
   const has = (wanted: string) => types.some(({ kind }) => kind === wanted);
   if (rule === "instant") return has("timestamp") ? "timestamp" : "date";
   if (rule === "uuid") return has("binary") ? undefined : "uuid";
-  return rule === "number" || rule === "float" ? "decimal" : undefined;
+  // A number that is held as text keeps its zeros, and so does its export.
+  const keepsZeros = types.some(({ kind, spelled }) => kind === "decimal" && spelled);
+  return (rule === "number" || rule === "float") && !keepsZeros ? "decimal" : undefined;
 }
 
 /** Branches for the words that the judge reads as 1 and 0. */

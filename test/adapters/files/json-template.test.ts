@@ -22,7 +22,7 @@ function columnsOf(text: string) {
 /** What a template that was made from one record takes from the start of a text. */
 function taking(record: string) {
   const template = new Template();
-  for (const _ of Array(3)) template.learn(() => columnsOf(record).columns);
+  for (const _ of Array(100)) template.learn(() => columnsOf(record).columns);
   return (given: string) => {
     let cells: unknown;
     const end = template.read(given, 0, (own) => {
@@ -33,7 +33,7 @@ function taking(record: string) {
 }
 
 test.each([
-  '{"id":12,"a.b":-0.25,"s":"x\\"\\u00e9\\\\","t":true,"n":null}',
+  '{"id":12,"a.b":-0.25,"s":"x\\"\\u00e9\\ud83d\\ude00\\\\","t":true,"n":null}',
   '{ "wide": 999999999999999999, "scale": 0.123456,\r\n\t"e": 1e3 }',
   '{"list":[1, [2,{"k" : "v"}], "s"],"empty":{},"é\\n":false}',
 ])("a template takes a damaged record only where that changes no cell and no type: %s", (record) => {
@@ -67,14 +67,14 @@ test.each(["1,", '"\\n",', "[[1, 2]] , ", "{} ,"])(
 );
 
 test("records that break the pattern of the earlier ones are read as they are", async () => {
-  const usual = Array.from({ length: 20 }, (_, id) => `{"id":${id},"n":1,"s":"a"}`);
+  const usual = Array.from({ length: 120 }, (_, id) => `{"id":${id},"n":1,"s":"a"}`);
   const odd = ['{"s":"b","id":20}', '{"id":21,"n":1.25,"new":[1]}', '{"id":22,"s":null}', "{}"];
   const { names, kinds, rows } = await read(folder.write("odd.jsonl", [...usual, ...odd, ...usual].join("\n")));
   expect([names, kinds]).toEqual([
     ["id", "n", "s", "new"],
     ["integer", "decimal", "text", "json"],
   ]);
-  expect(rows).toHaveLength(44);
+  expect(rows).toHaveLength(244);
   expect(rows.filter(([, n, s, other]) => n !== "1.00" || s !== "a" || other !== null)).toEqual([
     ["20", null, "b", null],
     ["21", "1.25", null, "[1]"],
@@ -84,6 +84,6 @@ test("records that break the pattern of the earlier ones are read as they are", 
 });
 
 test("a fault after many usual records is reported at its line", async () => {
-  const lines = [...Array(30).fill('{"id":1}'), '{"id":1,"id":2}'];
-  await expect(read(folder.write("twice.jsonl", lines.join("\n")))).rejects.toThrow(/line 31.*twice/);
+  const lines = [...Array(130).fill('{"id":1}'), '{"id":1,"id":2}'];
+  await expect(read(folder.write("twice.jsonl", lines.join("\n")))).rejects.toThrow(/line 131.*twice/);
 });

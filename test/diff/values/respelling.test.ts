@@ -61,6 +61,12 @@ describe("a join of files", () => {
     expect([result, cost.rows_fetched]).toEqual(["same", 0]);
   });
 
+  test("leaves the zeros that both files have", async () => {
+    const json = folder.write("long.jsonl", '{"id": 0, "v": 0.12345670}\n');
+    const { result, cost } = await compare(csv(["0.12345670"]), json, { key });
+    expect([result, cost.rows_fetched]).toEqual(["same", 0]);
+  });
+
   /** Each text with one character dropped, changed or added. */
   const damaged = (texts: string[]) =>
     texts.flatMap((text) =>
