@@ -15,8 +15,8 @@ import { MOST_SLICE_ROWS } from "./tuning.js";
 
 /** One hash per bucket needs the bucket's whole text in the server's memory. */
 const MOST_JOINED_ROWS = 4096n;
-/** An engine that joins rows as they are stored holds the text of a whole slice. */
-const MOST_STORED_ROWS = 2 ** 18;
+/** An engine holds the text of a whole slice if it joins rows as they are stored, or if sparse keys crowd into one bucket. */
+const MOST_HELD_ROWS = 2 ** 18;
 /** Any line but a bucket's number, its rows and their checksum. One with the Xs of a masked value says nothing of the rows. */
 const WITHOUT_CHECKSUM = /(?<![^\n])(?![^\t\n]+\t\d+\t-?[\da-f.]+\n)[^\n]*\n/g;
 const COUNTS_KEYS = /^([^\t\n]*\t){3}/;
@@ -30,8 +30,9 @@ export function methodFor(plan: Plan, grid: Grid, rows = Infinity, trustsOrder =
   const dialects = plan.sides.map(({ dialect }) => dialect);
   const native = at(dialects, 0).nativeHash?.name;
   if (native && dialects.every(({ nativeHash }) => nativeHash?.name === native)) return "native hash";
+  const mayBeHeld = trustsOrder && rows <= MOST_HELD_ROWS;
   const mayBeInOrder = (side: number) =>
-    trustsOrder && rows <= MOST_STORED_ROWS && plan.key.length === 1 && isSeekableOn(plan, at(plan.key, 0), side);
+    mayBeHeld && plan.key.length === 1 && isSeekableOn(plan, at(plan.key, 0), side);
   const canJoin =
     plan.key.every(sortsAlike) &&
     dialects.every(({ orderedConcat, storedConcat }, side) => orderedConcat || (storedConcat && mayBeInOrder(side)));
@@ -39,7 +40,7 @@ export function methodFor(plan: Plan, grid: Grid, rows = Infinity, trustsOrder =
     plan.provenUnique.some(Boolean) &&
     plan.key.length === 1 &&
     at(plan.key, 0).types.every(({ kind }) => kind === "integer");
-  const isNarrow = grid.axis === "sampled" || (grid.axis === "key" && grid.width <= MOST_JOINED_ROWS);
+  const isNarrow = grid.axis === "sampled" || (grid.axis === "key" && (grid.width <= MOST_JOINED_ROWS || mayBeHeld));
   return canJoin && isNarrow && (hasRowPerPosition || rows <= MOST_SLICE_ROWS) ? "one MD5 per bucket" : "summed MD5";
 }
 

@@ -157,3 +157,12 @@ test("a column may have the name of one of a range's", async () => {
   const result = await compare(postgresql.table("named"), mysql.table("named"), { bisectionThreshold: 10 });
   expect(marks(result)).toEqual(["~127", "~167", "~47", "~7", "~87"]);
 });
+
+test.each([
+  ["evenly", (n: number) => n * 1_000_003],
+  ["in one crowd", (n: number) => (n < ROWS - 5 ? n : n * 1_000_000_007)],
+])("the rows of a bucket are joined for one MD5 where keys lie far apart, %s", async (_, spread) => {
+  const { result, byRanges } = await compareShape({ columns: ["a bigint", "a bigint"], keyOf: (n) => [spread(n)] });
+  expect(result.cost.rows_fetched).toBeLessThan(400);
+  expect(byRanges(mysql)[0]).toContain("md5(group_concat(");
+});
