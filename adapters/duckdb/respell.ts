@@ -11,7 +11,7 @@ const USUAL_TIMESTAMP = "[-0-9]+ [:0-9]+(\\.\\d*[1-9])?";
 const FRACTION = "-?(0|[1-9]\\d*)\\.\\d+";
 const UUID = "[\\dA-F]{8}(-[\\dA-F]{4}){3}-[\\dA-F]{12}";
 
-/** NULL for a day that no calendar has. */
+/** NULL for a day that no calendar has. A cast to TIMESTAMP would take half as long again. */
 const inUtc = (value: Sql) => sql`cast(make_timestamp(epoch_us(try_cast(${value} as timestamptz))) as varchar)`;
 
 /** The first test is the cheaper, and spares most cells the second. */

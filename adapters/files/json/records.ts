@@ -4,10 +4,11 @@ import { badLine, excerpt, type FileOptions, flag } from "../reading.js";
 /** The members of a record, each value as its JSON text on one line. JSON.parse would round the numbers. */
 export type JsonRecord = [name: string, value: string][];
 
+export const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/.source;
 // Python writes NaN and Infinity, which JSON lacks.
-const SCALAR = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity/y;
+const SCALAR = new RegExp(`${NUMBER}|true|false|null|NaN|-?Infinity`, "y");
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON forbids them in strings
-const PLAIN_RUN = /[^"\\\x00-\x1f]*/y;
+export const PLAIN_RUN = /[^"\\\x00-\x1f]*/y;
 const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 /** Longer than any token that could be mistaken for another when cut short. */
 const LOOK_AHEAD = 16;
@@ -54,8 +55,9 @@ export class JsonSplitter {
     try {
       while (this.reachRecord()) {
         const end = shortcut?.(this.content, this.position);
-        const record = end === undefined && this.record();
-        this.position = end ?? this.position;
+        let record: JsonRecord | undefined;
+        if (end === undefined) record = this.record();
+        else this.position = end;
         if (longRowBytes(this.content.slice(this.recordStart, this.position)) > MAX_ROW_BYTES) throw this.tooLong();
         if (this.state !== "outside") this.state = "after element";
         if (record) yield record;

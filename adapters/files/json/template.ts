@@ -1,4 +1,5 @@
 import type { JsonColumn } from "./column.js";
+import { NUMBER, PLAIN_RUN } from "./records.js";
 
 /** A longer pattern takes more to compile than it saves. */
 const MOST_PATTERN_LENGTH = 50_000;
@@ -9,11 +10,9 @@ const NESTED_LEVELS = 3;
 const FIRST_MISFITS = 100;
 
 const SPACE = "[ \\t\\r\\n]*";
-const PLAIN_RUN = '[^"\\\\\\x00-\\x1f]*';
 /** An escaped surrogate has to have its other half. */
 const CODE_POINT = "u(?![dD][89a-fA-F])[\\da-fA-F]{4}|u[dD][89abAB][\\da-fA-F]{2}\\\\u[dD][c-fC-F][\\da-fA-F]{2}";
-const STRING = `"${PLAIN_RUN}(?:\\\\(?:["\\\\/bfnrt]|${CODE_POINT})${PLAIN_RUN})*"`;
-const NUMBER = "-?(?:0|[1-9]\\d*)(?:\\.\\d+)?(?:[eE][+-]?\\d+)?";
+const STRING = `"${PLAIN_RUN.source}(?:\\\\(?:["\\\\/bfnrt]|${CODE_POINT})${PLAIN_RUN.source})*"`;
 
 /** Objects and arrays on one line. No two runs of spaces adjoin, so a text that fails does so in linear time. */
 function nested(levels: number): string {
@@ -22,6 +21,7 @@ function nested(levels: number): string {
     `\\${open} *(?:${each} *(?:, *(?=[^ \\${close}])|(?=\\${close})))*\\${close}`;
   return `${list("[", item, "]")}|${list("{", `${STRING} *: *${item}`, "}")}`;
 }
+const NESTED = nested(NESTED_LEVELS);
 
 function numbersOf({ digits }: JsonColumn): string {
   if (!digits) return NUMBER;
@@ -30,7 +30,7 @@ function numbersOf({ digits }: JsonColumn): string {
 
 /** The values that would leave the column's type as it is. */
 function valuesOf(column: JsonColumn): string {
-  const patterns = { string: STRING, number: numbersOf(column), boolean: "true|false", json: nested(NESTED_LEVELS) };
+  const patterns = { string: STRING, number: numbersOf(column), boolean: "true|false", json: NESTED };
   return [...column.kinds].map((kind) => patterns[kind]).join("|") || "(?!)";
 }
 

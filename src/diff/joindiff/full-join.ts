@@ -4,7 +4,7 @@ import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import { keyValue } from "../hashdiff/checksum.js";
 import type { Plan } from "../plan/plan.js";
-import { respelled } from "../plan/respelling.js";
+import { inTypedSpelling } from "../plan/respelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
@@ -25,7 +25,7 @@ function joined(space: KeySpace, region: Region) {
   const keys = carried.slice(0, plan.key.length);
   const on = allOf(keys.map(({ exact }, index) => sql`${exact(valueOn(0, index))} = ${exact(valueOn(1, index))}`));
   const changes = carried.slice(keys.length).map(({ column, exact }, place) => {
-    const usual = (side: number) => exact(respelled(dialect, valueOn(side, keys.length + place), column, side));
+    const usual = (side: number) => exact(inTypedSpelling(dialect, valueOn(side, keys.length + place), column, side));
     return dialect.differs(usual(0), usual(1));
   });
   const differs = anyOf([sql`${valueOn(0, 0)} is null`, sql`${valueOn(1, 0)} is null`, ...changes]);

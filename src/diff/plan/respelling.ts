@@ -30,7 +30,13 @@ function wordBranches(comparison: Comparison, side: number, cell: Sql): Sql[] {
  * does not send its row to the judge, who would read both as one value. Any other cell gives `otherwise`. This is only
  * for matching: rows are fetched as they are written.
  */
-export function respelled(dialect: Dialect, cell: Sql, comparison: Comparison, side: number, otherwise = cell): Sql {
+export function inTypedSpelling(
+  dialect: Dialect,
+  cell: Sql,
+  comparison: Comparison,
+  side: number,
+  otherwise = cell,
+): Sql {
   const respell = dialect.cells?.respell;
   const { kind } = at(comparison.types, side);
   if (!respell || (kind !== "text" && kind !== "untyped")) return otherwise;

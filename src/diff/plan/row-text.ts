@@ -5,7 +5,7 @@ import { type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { textOf } from "../../source/side.js";
 import type { Plan } from "./plan.js";
-import { respelled } from "./respelling.js";
+import { inTypedSpelling } from "./respelling.js";
 import { columnName, columnText, spell } from "./spelling.js";
 
 /**
@@ -126,7 +126,7 @@ export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side:
     const field = fieldOf(plan, column, side, at(frames, index));
     if (plan.key.includes(column)) return field;
     const cell = textOf(dialect, columnName(column, side), at(column.types, side));
-    return { ...field, value: respelled(dialect, cell, column, side, field.value) };
+    return { ...field, value: inTypedSpelling(dialect, cell, column, side, field.value) };
   });
   return rowText(dialect, fields, perGroup);
 }

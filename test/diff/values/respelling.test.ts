@@ -88,6 +88,7 @@ describe("a join of files", () => {
     ["uuid", [UUID.toUpperCase()]],
   ])("agrees with the judge, where the other side has DuckDB's reading of each cell as %s", async (type, texts) => {
     const cells = csv([...new Set(damaged(texts))]);
+    // The sort keeps the cast from the CSV reader, which would fail on it.
     const typed = await copyTo(
       folder.path(`${uniqueName("f")}.parquet`),
       `select id::int as id, try_cast(v as ${type}) as v from (from read_csv('${cells}', all_varchar = true) order by id)`,
