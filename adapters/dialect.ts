@@ -85,6 +85,8 @@ export interface LoosePart {
   readonly nullable: boolean;
   /** Otherwise it is a length, or a stand-in for a number or a time. */
   readonly isText: boolean;
+  /** The column's type, if the value is a stand-in. */
+  readonly standsFor?: ColumnType;
 }
 
 /** Keeps equal rows on the server. Without it, every row is fetched. */

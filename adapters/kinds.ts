@@ -56,6 +56,8 @@ export interface ColumnType {
   readonly irregular?: boolean;
   /** Text that the catalog says is stored as UTF-8, in an engine where each column has its own character set. */
   readonly inUtf8?: boolean;
+  /** Such text in a view, where an explicit collation may come with it. */
+  readonly inView?: boolean;
   /** Text by its name alone, which may be a number that no text literal equals. */
   readonly mayHoldNumbers?: boolean;
   /** The engine can send the value, but neither hash nor compare it. */

@@ -126,7 +126,8 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
     const declared = trueType(at(readable.fields, readable.rows.indexOf(row))) ?? String(native);
     const type = typeOf(declared, charset ? !COMPLETE_CHARSET.test(charset) : isView);
     const inUtf8 = type.kind === "text" && /^utf8(mb[34])?$/.test(charset ?? "");
-    return { name: String(column), type: { ...type, ...(inUtf8 && { inUtf8 }) }, nullable: nullable === "YES" };
+    const traits = inUtf8 && { inUtf8, ...(isView && { inView: true }) };
+    return { name: String(column), type: { ...type, ...traits }, nullable: nullable === "YES" };
   };
   const own = readable.rows.filter((row) => !isGeneratedKey(row));
   // These engines only pass a key on to tables that are kept elsewhere.

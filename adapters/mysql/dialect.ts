@@ -146,8 +146,10 @@ const directConcat: Dialect["directConcat"] = {
   },
   // On its way through a temporary table, a row is cut in silence to the length that the server reckons for it.
   of(parts) {
-    const values = parts.map(({ value, nullable, isText }) => {
-      // Without the cast, MariaDB and MySQL 5.7 reckon a byte for each character.
+    const values = parts.map(({ value, nullable, isText, standsFor }) => {
+      // Without a cast, MariaDB and MySQL 5.7 reckon a byte for each character. A cast reads every byte, so this one only
+      // lends its type. A view's explicit collation would outrank that.
+      if (standsFor?.inUtf8 && !standsFor.inView) return sql`coalesce(${value}, ${asBytes(value)}, _binary'')`;
       const bytes = isText ? asBytes(value) : value;
       return nullable ? sql`ifnull(${bytes}, _binary'')` : bytes;
     });

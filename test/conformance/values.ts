@@ -56,7 +56,7 @@ export function checkSample(fixture: Fixture, probe: Probe, sample: Sample): voi
     const expected = sample.values.map((spelling, index) => (isRight(spelling, index) ? texts[index] : spelling));
     expect(texts, "the text").toEqual([...expected, null]);
 
-    const sent = (frameFor([type]) === "bare" && looseValue(dialect, value, type, "bare")) || text;
+    const sent = (frameFor([type]) === "bare" && looseValue(dialect, value, type, "bare")?.value) || text;
     const spool = await probe.read((reader) =>
       reader.spool(sql`select ${dialect.integerText(id)} as a, ${sent} as b from ${from}`),
     );

@@ -22,7 +22,7 @@ export type Frame = "bare" | "counted" | "digest";
 export interface Field {
   readonly value: Sql;
   /** What stands in for it in the dialect's `directConcat`. */
-  readonly loose?: Sql;
+  readonly loose?: { readonly value: Sql; readonly type: ColumnType };
   readonly frame: Frame;
   readonly nullable: boolean;
 }
@@ -35,12 +35,14 @@ const isBare = ({ kind, spelled }: ColumnType) => BARE.has(kind) && !spelled;
 
 export const frameFor = (types: readonly ColumnType[]): Frame => (types.every(isBare) ? "bare" : "counted");
 
-export const looseValue = ({ directConcat }: Dialect, value: Sql, type: ColumnType, frame: Frame): Sql | undefined =>
-  !type.spelled && (frame === "bare" || type.kind === "text") ? directConcat?.standIn(value, type) : undefined;
+export function looseValue({ directConcat }: Dialect, own: Sql, type: ColumnType, frame: Frame): Field["loose"] {
+  const value = !type.spelled && (frame === "bare" || type.kind === "text") && directConcat?.standIn(own, type);
+  return value ? { value, type } : undefined;
+}
 
 function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): LoosePart[] {
   if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable, isText: true }];
-  const own = { value: loose ?? value, nullable, isText: !loose || frame !== "bare" };
+  const own = { value: loose?.value ?? value, nullable, isText: !loose || frame !== "bare", standsFor: loose?.type };
   if (frame === "bare") return [own];
   const length = dialect.byteLength(own.value);
   return [
@@ -114,8 +116,8 @@ function fieldOf(plan: Plan, column: PlannedColumn, side: number, frame: Frame):
 /** A column as it is fetched: its text, or a number or time that the spool writes as just that. */
 export function spooledValue(plan: Plan, column: PlannedColumn, side: number): Sql {
   const frame = frameFor(column.types);
-  const { value, loose = value } = fieldOf(plan, column, side, frame);
-  return frame === "bare" ? loose : value;
+  const { value, loose } = fieldOf(plan, column, side, frame);
+  return loose && frame === "bare" ? loose.value : value;
 }
 
 /** The text of some of a side's columns, in a query of its table. */

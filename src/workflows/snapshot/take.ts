@@ -25,7 +25,14 @@ import { chooseStorage } from "./storage.js";
 
 /** A column less what tells only its own engine how to read it. */
 function portable({ name, nullable, type }: Column, side: Side): Column {
-  const { spelled: _spelled, irregular: _irregular, inUtf8: _inUtf8, fetchOnly: _fetchOnly, ...traits } = type;
+  const {
+    spelled: _spelled,
+    irregular: _irregular,
+    inUtf8: _inUtf8,
+    inView: _inView,
+    fetchOnly: _fetchOnly,
+    ...traits
+  } = type;
   const system = side.table.file?.format ?? side.engine;
   const declared = isSchemaless(side) ? undefined : (type.declared ?? { system, native: type.native });
   return { name, nullable, type: { ...traits, declared } };
