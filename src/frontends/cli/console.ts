@@ -9,8 +9,8 @@ import type { Terminal } from "../../output/report/deliver.js";
 import { toJson, visible } from "../../output/report/escape.js";
 import { caveatsOf } from "../../output/report/gaps.js";
 import type { RunHooks } from "../../workflows/execute.js";
-import { holdHeap } from "./heap.js";
 import { ProgressBar } from "./progress.js";
+import { tuneForScan } from "./v8.js";
 
 const PIPED_WIDTH = 160;
 const LARGE_SCAN_ROWS = 500_000;
@@ -34,7 +34,7 @@ export class Console {
   readonly #bar = new ProgressBar();
   readonly #questions = pLimit(1);
   readonly #colors = picocolors.createColors(hasColor(process.stderr));
-  #releaseHeap: (() => void) | undefined;
+  #endTuning: (() => void) | undefined;
 
   constructor(readonly signal: AbortSignal) {
     // A failed write is dealt with where it was made.
@@ -107,11 +107,11 @@ export class Console {
 
   close(): void {
     this.#bar.clear();
-    this.#releaseHeap?.();
+    this.#endTuning?.();
   }
 
   #onProgress(progress: Progress): void {
-    if (progress.unit === "rows" && (progress.total ?? 0) >= LARGE_SCAN_ROWS) this.#releaseHeap ??= holdHeap();
+    if (progress.unit === "rows" && (progress.total ?? 0) >= LARGE_SCAN_ROWS) this.#endTuning ??= tuneForScan();
     if (this.#questions.activeCount === 0) this.#bar.update(progress);
   }
 

@@ -1,0 +1,20 @@
+/** A later V8 may lack a flag, and would complain on standard error. */
+const LAST_KNOWN_V8 = 14;
+
+const FLAGS = [
+  // A scan passes on many buffers and keeps none, and a larger young generation only frees them later.
+  { name: "semi-space-growth-factor", usual: 2, inScan: 1 },
+  // Its code runs for seconds only, so inlining much takes longer to compile than it saves.
+  { name: "max-inlined-bytecode-size-cumulative", usual: 920, inScan: 100 },
+];
+
+function setFlags(which: "usual" | "inScan"): void {
+  if (Number.parseInt(process.versions.v8, 10) > LAST_KNOWN_V8) return;
+  for (const flag of FLAGS) process.getBuiltinModule("node:v8").setFlagsFromString(`--${flag.name}=${flag[which]}`);
+}
+
+/** Holds until the function that it gives is called. Code caches are tied to the flags, so this is for large scans only. */
+export function tuneForScan(): () => void {
+  setFlags("inScan");
+  return () => setFlags("usual");
+}
