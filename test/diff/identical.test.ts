@@ -110,6 +110,21 @@ describe("Parquet files", () => {
     expect((await cancelling(path, path, { assumeUniqueKey: true })).cancelled).toBe(10_000);
   });
 
+  test.each<[string, string, number]>([
+    ["one rising run", "range", 0],
+    ["runs in any order", "(range + 3000) % 10000", 0],
+    ["runs that interleave", "range % 5000 * 2 + range // 5000", 0],
+    ["a repeat within a run", "if(range = 2048, 2047, range)", 1],
+    ["a run that starts where another ends", "if(range < 5000, range + 4999, range - 5000)", 1],
+    ["a run of one key inside another", "if(range = 9999, 7, range)", 1],
+    ["a run inside another", "if(range >= 9990, range - 9000, range)", 10],
+    ["two NULLs", "if(range in (0, 9999), null, range)", 1],
+  ])("text and compound keys in %s", async (_, number, duplicates) => {
+    const path = await parquet(`lpad((${number})::text, 5, '0') as id, (${number}) // 10 as a, (${number}) % 10 as b`);
+    const expected = { cancelled: duplicates ? 0 : 10_000, marks: [], duplicates: [duplicates, duplicates] };
+    for (const key of [["id"], ["a", "b"]]) expect(await cancelling(path, path, { key })).toEqual(expected);
+  });
+
   test("the same chunks under another scale, and intervals that DuckDB calls equal", async () => {
     const scaled = (value: string) => parquet(`range as id, ${value} as v`, "range(1, 3)");
     const [tenths, hundredths] = [
