@@ -283,6 +283,8 @@ export interface Connection {
   session(): Promise<Session>;
   /** Says that so many sessions will soon be open at once. */
   logInAhead?(sessions: number): void;
+  /** Says that one at a time will do from now on. */
+  logOutSpares?(): void;
   /** For up to so many sessions. Rejects if a table no longer matches its `signature`. */
   snapshot?(tables: readonly Table[], sessions: number, signal: AbortSignal): Promise<Snapshot>;
   /** For `--sync` and `--max-lag`. */

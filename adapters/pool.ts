@@ -18,6 +18,10 @@ export class LoginPool<Client extends object> extends Pool<Client> {
   readonly #closed: AbortController;
   readonly #ahead: Set<Promise<Client>>;
   readonly #open: () => Promise<Client>;
+  /** What `close` has to wait for. */
+  readonly #tidying = new Set<Promise<unknown>>();
+  /** For each login that is on its way back, unless a request waits for it already. */
+  readonly #returning = new Set<Promise<unknown>>();
 
   constructor(private readonly logins: Logins<Client>) {
     const [live, closed, ahead] = [new Set<Client>(), new AbortController(), new Set<Promise<Client>>()];
@@ -64,12 +68,44 @@ export class LoginPool<Client extends object> extends Pool<Client> {
     return super.acquire();
   }
 
+  /** A free login, or else one that is on its way back, or else a new one. */
+  async take(): Promise<Client> {
+    for (const back of this.#returning) {
+      if (this.numFree() > 0) break;
+      this.#returning.delete(back);
+      await back;
+    }
+    return this.acquire().promise;
+  }
+
+  /** Takes a login back after a last step, which must not reject. Its user need not wait out that round trip. */
+  releaseAfter(client: Client, step: Promise<unknown>): void {
+    const back = step.then(() => {
+      this.#returning.delete(back);
+      this.release(client);
+    });
+    this.#returning.add(back);
+    this.#tidy(back);
+  }
+
+  /** Ends the idle logins but one, once all are back. */
+  shrink(): void {
+    const endSpares = () => Promise.all(this.free.splice(1).map(({ resource }) => this.discard(resource)));
+    this.#tidy(Promise.all(this.#returning).then(endSpares));
+  }
+
+  #tidy(step: Promise<unknown>): void {
+    this.#tidying.add(step);
+    void step.then(() => this.#tidying.delete(step));
+  }
+
   /** Ends a login, which is then never handed out again. Never rejects. */
   discard(client: Client): Promise<void> {
     return this.#live.delete(client) ? withinCancelTimeout(() => this.logins.end(client)) : Promise.resolve();
   }
 
   async close(): Promise<void> {
+    await Promise.all(this.#tidying);
     void this.destroy();
     while (this.#live.size > 0) await Promise.all([...this.#live].map((client) => this.discard(client)));
     this.#closed.abort();

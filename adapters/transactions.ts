@@ -61,6 +61,7 @@ export interface Server<Field> {
   /** For a query that reads no table, and so needs no transaction. */
   askOutside(query: Sql, signal: AbortSignal): Promise<Row[]>;
   logInAhead(sessions: number): void;
+  logOutSpares(): void;
   close(): Promise<void>;
 }
 
@@ -114,7 +115,7 @@ function openServer<Client extends EventEmitter, Field>(
 
     async function onLogin<T>(signal: AbortSignal, work: (client: Client) => Promise<T>): Promise<T> {
       async function run() {
-        login ??= pool.acquire().promise;
+        login ??= pool.take();
         client = await login;
         signal.throwIfAborted();
         return work(client);
@@ -177,9 +178,10 @@ function openServer<Client extends EventEmitter, Field>(
       if (!client) return void login.then((own) => pool.release(own), quiet);
       const own = client;
       let isClean = false;
-      if (!isBroken) await withinCancelTimeout(() => end(own).then(() => (isClean = true)));
-      if (!isClean) cut(own);
-      pool.release(own);
+      const ending = withinCancelTimeout(() => isBroken || end(own).then(() => (isClean = true)));
+      const ended = ending.then(() => isClean || cut(own));
+      pool.releaseAfter(own, ended);
+      if (isBroken || hasWritten) await ended;
     }
 
     const { lines } = driver;
@@ -201,7 +203,14 @@ function openServer<Client extends EventEmitter, Field>(
   }
 
   const close = () => withinCancelTimeout(() => Promise.allSettled(cancellations)).then(() => pool.close());
-  return { label, begin, askOutside, logInAhead: (sessions) => pool.openAhead(sessions), close };
+  return {
+    label,
+    begin,
+    askOutside,
+    logInAhead: (sessions) => pool.openAhead(sessions),
+    logOutSpares: () => pool.shrink(),
+    close,
+  };
 }
 
 /** Connects, and asks the server what its connection depends on. A wrong address or password shows at once. */
@@ -215,7 +224,8 @@ export async function connectPooled<Client extends EventEmitter, Field>(
   const deadline = connectDeadline(driver.label, driver.connectTimeoutMs + 2000);
   try {
     const adapted = await adapt(server, (query) => server.askOutside(query, deadline));
-    return { ...adapted, label: driver.label, logInAhead: server.logInAhead, close: server.close };
+    const { label, logInAhead, logOutSpares, close } = server;
+    return { ...adapted, label, logInAhead, logOutSpares, close };
   } catch (error) {
     await server.close();
     throw error;

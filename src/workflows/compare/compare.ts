@@ -118,6 +118,8 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
   const readsAll = keepsAll || writeTable || plan.breakdown || plan.columns.some(isNested);
   const keep = readsAll ? Infinity : Math.max(options.samples, runtime.embedded, options.history ? MOST_KEYS : 0);
   const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
+  // A server takes a while to end a session that has read much, and can do so while the differences are explained.
+  if (runtime.isSingle) for (const { link } of plan.sides) link.connection.logOutSpares?.();
   const rowsDiffer = rows !== undefined && differingRows({ rows: rows.tally }) > 0;
   async function summary(): Promise<Undecided> {
     const analysis = earlyAnalysis ?? (rowsDiffer && isQuickToInfer(plan) ? await analyze(plan, options) : undefined);
