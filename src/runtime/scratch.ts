@@ -48,6 +48,11 @@ export class Scratch {
     return this.#database;
   }
 
+  /** For work that is sure to come, while other work goes on. That work is told of any failure. */
+  openAhead(): void {
+    this.open().catch(() => {});
+  }
+
   async useAllCores(): Promise<void> {
     await (await this.open()).useAllCores();
   }

@@ -1,6 +1,7 @@
+import type { Row } from "../../../adapters/contract.js";
 import { leading } from "../../../adapters/dialect.js";
 import { at, hasCode } from "../../../adapters/errors.js";
-import { flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
+import { allOf, flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
 import { numbered } from "../../diff/fetch.js";
 import { SAMPLE_ORDER } from "../../diff/judge/differences.js";
 import { differencesIn } from "../../diff/judge/tally.js";
@@ -11,7 +12,6 @@ import type { RowDiff } from "../../diff/rows.js";
 import type { Concentration } from "../../model/breakdown.js";
 import { largestGroups } from "../../model/group.js";
 import { applySteps, printingOn } from "../../model/values/codec.js";
-import { allFinished } from "../../runtime/link.js";
 import { rowsOf } from "../../source/side.js";
 
 const [MOST_COLUMNS, DRAWN_ROWS, LONGEST_VALUE] = [50, 200, 100];
@@ -39,13 +39,31 @@ interface Search {
 /** A row's value is its left one, as in `--by`. */
 const rowValue = (index: number) => sql`case when ${isOn(0)} then ${cellOn(0, index)} else ${cellOn(1, index)} end`;
 
-async function valuePlace({ plan, diff, side, kept }: Search, index: number, value: string | null): Promise<Place> {
+/** What to count among all of the differences, and the place that follows from the answer. */
+interface Candidate {
+  readonly figures: readonly [Sql, Sql, Sql];
+  place(figures: Row): Place[];
+}
+
+function valueCandidate(search: Search, index: number, value: string | null): Candidate {
+  const { side } = search;
+  const has = (cell: Sql) => sql`${cell} is not distinct from ${value === null ? sql`null` : text(value)}`;
+  const count = (...more: Sql[]) => sql`count(*) filter (where ${allOf([has(rowValue(index)), ...more])})`;
+  return {
+    figures: [count(), count(isOn(side), has(cellOn(side, index))), count(isOn(side))],
+    place: (figures) => [valuePlace(search, index, value, figures)],
+  };
+}
+
+function valuePlace(
+  { plan, side }: Search,
+  index: number,
+  value: string | null,
+  [rows, asFetched, onSide]: Row,
+): Place {
   const column = at(plan.columns, index);
   const { dialect } = at(plan.sides, side);
   const own = columnText(plan, column, side);
-  const [[rows, asFetched, onSide] = []] = await diff.differences.scratch.run(sql`select count(*),
-    count(*) filter (where ${cellOn(side, index)} is not distinct from ${rowValue(index)} and ${isOn(side)}), count(${cellsOn(side)})
-    from ${kept} where ${rowValue(index)} is not distinct from ${value === null ? sql`null` : text(value)}`);
   const inside =
     value === null ? sql`${own} is null` : sql`${dialect.exactText(own)} = ${dialect.exactText(text(value))}`;
   // The table can be searched for the value only if that side spells it so.
@@ -58,12 +76,19 @@ async function valuePlace({ plan, diff, side, kept }: Search, index: number, val
   };
 }
 
-async function rangePlace({ plan, diff, side, kept }: Search, index: number, isTime: boolean): Promise<Place[]> {
+function rangeCandidate(search: Search, index: number, isTime: boolean): Candidate {
+  const cell = rowValue(index);
+  const value = sql`case when regexp_full_match(${cell}, ${text(isTime ? TIME : INTEGER)})
+    then ${isTime ? sql`left(${cell}, 10)` : sql`(${cell})::bigint`} end`;
+  return {
+    figures: [sql`min(${value})`, sql`max(${value})`, sql`count(${value})`],
+    place: (figures) => rangePlace(search, index, isTime, figures),
+  };
+}
+
+function rangePlace({ plan, diff, side }: Search, index: number, isTime: boolean, [from, to, rows]: Row): Place[] {
   const column = at(plan.columns, index);
   const { dialect } = at(plan.sides, side);
-  const value = isTime ? sql`left(value, 10)` : sql`value::bigint`;
-  const [[from, to, rows] = []] = await diff.differences.scratch.run(sql`select min(${value}), max(${value}), count(*)
-    from (select ${rowValue(index)} as value from ${kept}) where regexp_full_match(value, ${text(isTime ? TIME : INTEGER)})`);
   if (!from || !to) return [];
   const place = { column: column.name, range: { from, to }, rows: Number(rows) };
   if (isTime) {
@@ -101,23 +126,27 @@ async function placesOf(search: Search, isLarge: boolean): Promise<Place[]> {
   const cells = join(columns.map(([index]) => sql`left(cells[${index + 1}], ${LONGEST_VALUE + 1})`));
   const drawn = await diff.differences.scratch.run(sql`select ${cells}
     from (select coalesce(${cellsOn(0)}, ${cellsOn(1)}) as cells from ${kept} order by ${SAMPLE_ORDER} limit ${DRAWN_ROWS})`);
-  const places = columns.map(async ([index], field): Promise<Place[]> => {
+  const candidates = columns.flatMap(([index], field): Candidate[] => {
     const values = drawn.map((row) => row[field] ?? null);
     const [[, commonest = []] = []] = largestGroups(values, (value) => JSON.stringify(value));
     const [value = null] = commonest;
     const areAll = (pattern: string) => values.every((one) => new RegExp(`^(${pattern})$`).test(one ?? ""));
     if (commonest.length >= 0.8 * values.length) {
       const isShowable = (value?.length ?? 0) <= LONGEST_VALUE && !value?.includes("\0");
-      return isShowable ? [await valuePlace(search, index, value)] : [];
+      return isShowable ? [valueCandidate(search, index, value)] : [];
     }
     if (areAll(TIME)) {
       const days = values.map((one) => Date.parse(one?.slice(0, 10) ?? ""));
-      return !isLarge || Math.max(...days) - Math.min(...days) <= MONTH_MS ? rangePlace(search, index, true) : [];
+      return !isLarge || Math.max(...days) - Math.min(...days) <= MONTH_MS ? [rangeCandidate(search, index, true)] : [];
     }
     if (index > 0 || plan.key.length === 0 || !areAll(INTEGER)) return [];
-    return (await rangePlace(search, index, false)).map((place) => (isLarge ? { ...place, inside: undefined } : place));
+    const { figures, place } = rangeCandidate(search, index, false);
+    return [{ figures, place: (found) => place(found).map((one) => (isLarge ? { ...one, inside: undefined } : one)) }];
   });
-  return (await allFinished(places)).flat();
+  if (candidates.length === 0) return [];
+  const figures = join(candidates.flatMap((one) => one.figures));
+  const found = at(await diff.differences.scratch.run(sql`select ${figures} from ${kept}`), 0);
+  return candidates.flatMap(({ place }, number) => place(found.slice(3 * number, 3 * number + 3)));
 }
 
 /** The share of a side's rows, or of its first so many, that is in each place. */

@@ -29,7 +29,7 @@ function pairIn(change: Values, parse: (text: string) => Decimal | undefined): P
   return formatDecimal(left) === formatDecimal(right) ? undefined : { left, right };
 }
 
-function amountsIn(changes: readonly Change[], { column }: ChangedColumn): { amounts: Amounts[]; isTime: boolean } {
+function readAmounts(changes: readonly Change[], { column }: ChangedColumn): { amounts: Amounts[]; isTime: boolean } {
   const read = (parse: (text: string) => Decimal | undefined) =>
     changes.flatMap((change) => {
       const pair = pairIn(change, parse);
@@ -37,6 +37,15 @@ function amountsIn(changes: readonly Change[], { column }: ChangedColumn): { amo
     });
   const numbers = ["number", "float", "cells"].includes(column.rule) ? read(parseDecimal) : [];
   return numbers.length > 0 ? { amounts: numbers, isTime: false } : { amounts: read(parseInstant), isTime: true };
+}
+
+/** One detector after another is given the same changes, until one explains some. */
+const alreadyRead = new WeakMap<readonly Change[], ReturnType<typeof readAmounts>>();
+
+function amountsIn(changes: readonly Change[], context: ChangedColumn) {
+  const read = alreadyRead.get(changes) ?? readAmounts(changes, context);
+  alreadyRead.set(changes, read);
+  return read;
 }
 
 const changesOf = (amounts: readonly Amounts[]) => amounts.map(({ change }) => change);

@@ -243,7 +243,7 @@ class HashDiff implements Strategy {
   #compare(answers: readonly string[]): Bucket[] {
     const buckets = compareChecksums(answers);
     // The judge's database opens while the rows travel.
-    if (buckets.some(({ isSettled }) => !isSettled)) this.workspace.scratch.open().catch(() => {});
+    if (buckets.some(({ isSettled }) => !isSettled)) this.workspace.scratch.openAhead();
     return buckets;
   }
 

@@ -57,6 +57,7 @@ export class Judge {
       return this.#count(counted);
     }
     this.#ready.push(...fetched);
+    if (rowsIn(fetched) > 0) this.scratch.openAhead();
     if (!sharesKeys && rowsIn(this.#ready) >= (this.limit < Infinity ? 1 : BATCH_ROWS)) {
       this.#count(await this.#judge(this.#ready.splice(0)));
     }
