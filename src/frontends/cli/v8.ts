@@ -4,6 +4,8 @@ const LAST_KNOWN_V8 = 14;
 const FLAGS = [
   // A scan passes on many buffers and keeps none, and a larger young generation only frees them later.
   { name: "semi-space-growth-factor", usual: 2, inScan: 1 },
+  // Those that outlive it wait for a full collection, which V8 would put off until the heap is up to four times as large.
+  { name: "heap-growing-percent", usual: 0, inScan: 150 },
   // Its code runs for seconds only, so inlining much takes longer to compile than it saves.
   { name: "max-inlined-bytecode-size-cumulative", usual: 920, inScan: 100 },
 ];
