@@ -1,5 +1,6 @@
 import type { Workspace } from "../runtime/workspace.js";
 import { chooseStrategy } from "./choose.js";
+import { withFilesSorted } from "./hashdiff/sorted-files.js";
 import type { Evidence } from "./judge/evidence.js";
 import { Judge } from "./judge/judge.js";
 import type { Judgement } from "./judge/judgement.js";
@@ -26,11 +27,15 @@ export async function findDifferences(
   settled?: Evidence,
 ): Promise<Judgement & { strategy: Strategy }> {
   const { keep, limit, adapt } = search;
-  const chosen = await chooseStrategy(workspace, plan, search, limit ?? keep);
-  const strategy = (await adapt?.(chosen, plan, keep)) ?? chosen;
-  for (const note of strategy.notes) workspace.log("info", note);
   const newJudge = () => new Judge(workspace.scratch, plan, limit ?? keep, limit);
-  const found = await workThrough(workspace, plan, { ...strategy, settled }, newJudge);
+  async function look(searched: Plan) {
+    const chosen = await chooseStrategy(workspace, searched, search, limit ?? keep);
+    const strategy = (await adapt?.(chosen, searched, keep)) ?? chosen;
+    for (const note of strategy.notes) workspace.log("info", note);
+    return { strategy, found: await workThrough(workspace, searched, { ...strategy, settled }, newJudge) };
+  }
+  // A scan that is paced, or kept for a later run, has slices of the sources as they are.
+  const { strategy, found } = await (adapt ? look(plan) : withFilesSorted(workspace, plan, search, look));
   await strategy.finish?.(!found.overLimit);
   return { ...found, strategy };
 }

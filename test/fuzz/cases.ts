@@ -18,6 +18,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/^\d+ slices, 1 at a time/, "slices in turn, as a join's passes are"],
   [/bitstring_agg.*count_if/, "keys checked for all passes at once"],
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
+  [/^A copy of .* was sorted/, "files sorted for an index"],
   [/dd_row\.\*/, "rows placed by their own hash"],
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
