@@ -69,6 +69,7 @@ await bundle({
     index: "src/index.ts",
     adapter: "src/adapter.ts",
     "census-worker": "adapters/files/text/census-worker.ts",
+    "json-worker": "adapters/files/json/json-worker.ts",
   },
   chunkNames: "[name]-[hash]",
   splitting: true,

@@ -5,10 +5,13 @@ import type { Host } from "./reading.js";
 
 type Chunks = AsyncIterable<string | Uint8Array> | Iterable<string | Uint8Array>;
 
+export const writePrivate = (chunks: Chunks, path: string, signal?: AbortSignal): Promise<void> =>
+  pipeline(chunks, createWriteStream(path, { mode: 0o600, highWaterMark: 1 << 20 }), { signal });
+
 /** Streams into a new scratch file, and gives its path. */
 export async function writeScratch(chunks: Chunks, suffix: string, { context, signal }: Host): Promise<string> {
   const path = context.scratchPath(suffix);
-  await pipeline(chunks, createWriteStream(path, { mode: 0o600, highWaterMark: 1 << 20 }), { signal });
+  await writePrivate(chunks, path, signal);
   return path;
 }
 

@@ -50,6 +50,9 @@ describe("records of text files", () => {
     ],
     ["the same bytes under other headers", "id,v,w 1,a,b", "id,w,v 1,a,b", {}, 0, ["~1"]],
     ["the same bytes with columns mapped across", "id,v,w 1,a,b", "id,v,w 1,a,b", { map: ["v=w", "w=v"] }, 0, ["~1"]],
+    ["a title line and a footer", `Report  ${SAME} 1,x end`, `${SAME} 1,y end`, { skipFooter: 1 }, 3, ["~1"]],
+    ["another encoding", `${SAME} 1,x`, `${SAME} 1,y`, { encoding: "latin1" }, 3, ["~1"]],
+    ["rows that have to be padded", `${SAME} 1 2`, `${SAME} 1, 2,y`, { padRows: true }, 4, ["~2"]],
     ["a filter", SAME, SAME, { where: "id > 7" }, 0, []],
   ])("%s", async (_, left, right, options, cancelled, marks, duplicates = [0, 0]) => {
     const found = await cancelling(csv(left), csv(right), options);
@@ -80,6 +83,34 @@ describe("records of text files", () => {
     const { stdout, stderr } = await runCommand([left, right, "-k", "id", "--json", "-v"]);
     expect(JSON.parse(stdout).rows).toMatchObject({ changed: 4, unchanged: 41_996 });
     expect(stderr).toContain("41,996 rows cancelled");
+  });
+});
+
+describe("records of JSON files", () => {
+  const SAME = ['{"id": "x", "v": 1}', '{"id": "y"}', '{"id": "w", "v": null}', '{"v": 2, "id": "z"}'];
+  const jsonl = (...records: string[]) => folder.write(`${files++}.jsonl`, records.join("\n"));
+
+  test.each<[string, string[], string[], number, string[], number[]?]>([
+    ["a changed value", ['{"id": "a", "v": 1}'], ['{"id": "a", "v": 2}'], 3, ["~a"]],
+    ["other spaces and another order of members", ['{"id": "a", "v": 1}'], ['{"v":1,"id":"a"}'], 4, []],
+    ["a value that moved to another column", ['{"id": "a", "v": 1, "w": null}'], ['{"id": "a", "w": 1}'], 0, ["~a"]],
+    ["a key in two spellings", ['{"id": "\\u0079"}'], ['{"id": "\\u0079"}'], 0, [], [1, 1]],
+    ["a key that is also among the rest", [], ['{"id": "y", "v": 3}'], 0, ["+y"], [0, 1]],
+  ])("%s", async (_, left, right, cancelled, marks, duplicates = [0, 0]) => {
+    const found = await cancelling(jsonl(...SAME, ...left), jsonl(...SAME, ...right));
+    expect(found).toEqual({ cancelled, marks, duplicates });
+  });
+
+  test("large files, which are read on threads of their own", async () => {
+    const records = (edit: (id: number) => number) =>
+      Array.from({ length: 9000 }, (_, id) => `{"id": ${id}, "n": ${edit(id)}, "v": "${"x".repeat(2000)}"}`);
+    const [left, right] = [records(() => 0.5), records((id) => (id % 3000 === 2999 ? 0.7 : 0.5))];
+    const { stdout, stderr } = await runCommand([jsonl(...left), jsonl(...right), "-k", "id", "--json", "-v"]);
+    expect(JSON.parse(stdout).rows).toMatchObject({ changed: 3, unchanged: 8997 });
+    expect(stderr).toContain("8,996 rows cancelled");
+
+    const damaged = await runCommand([jsonl(...left, '{"id": }'), jsonl(SAME[0]), "-k", "id"]);
+    expect(damaged.stderr).toMatch(/line 9001: the JSON is malformed.*\nMend or remove that record/);
   });
 });
 

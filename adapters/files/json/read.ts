@@ -1,108 +1,59 @@
 import { at } from "../../errors.js";
 import type { Sql } from "../../sql.js";
-import { longRowBytes, MAX_COLUMNS, tooManyColumns } from "../limits.js";
+import { SHORT_ROW_BYTES } from "../limits.js";
 import { cell, distinctNames, type Piece, type Reader } from "../piece.js";
-import { badLine, excerpt, flag, type LocalFile, type Reading } from "../reading.js";
-import { writeScratch } from "../scratch.js";
-import { textOf } from "../text/decode.js";
-import { Footer } from "../text/footer.js";
-import { linesFrom } from "../text/layout.js";
+import { withProgress } from "../progress.js";
+import { flag, type LocalFile, type Reading } from "../reading.js";
+import { censusInPlace } from "../text/census-thread.js";
+import { indexingBy } from "../text/record-index.js";
 import { csvScan } from "../text/scan.js";
-import { JsonColumn } from "./column.js";
-import { likelyRecords, withProperties } from "./document.js";
-import { type JsonRecord, JsonSplitter } from "./records.js";
-import { type Cells, Template } from "./template.js";
+import { runPass } from "../threads.js";
+import { revived, type Seen, tabulate } from "./tabulate.js";
 
-/**
- * DuckDB's own JSON reader rounds decimals to doubles. So each record is copied to a line of tab-separated JSON values,
- * which may end after the last column that the record has.
- */
-class Tabulator {
-  readonly columns = new Map<string, JsonColumn>();
-  longest = 0;
-  private records = 0;
+/** No JSON text has it, so each line is one cell, wherever it ends. */
+const NO_DELIMITER = "\x01";
 
-  constructor(
-    private readonly reading: Reading,
-    private readonly unwrapsArrays: boolean,
-  ) {}
+/** For a file that is to be set against another. A key has many spellings in JSON, so its cells are not told apart. */
+async function indexOf(path: string, rows: number, { pairedBy, context, signal }: Reading): Promise<Piece["records"]> {
+  if (!pairedBy) return undefined;
+  const form = { delimiter: NO_DELIMITER, quote: "", lineEnd: "\n", width: 1, mostRowBytes: SHORT_ROW_BYTES };
+  const indexing = indexingBy([], context.memoryLimit);
+  const census = rows <= indexing.mostRecords ? await censusInPlace({ path, ...form, indexing }, signal) : undefined;
+  return census?.index?.count === rows ? { index: census.index, key: [] } : undefined;
+}
 
-  private cellsOf(record: JsonRecord, label: string, splitter: JsonSplitter): Cells {
-    const cells: string[] = [];
-    for (const [name, value] of record) {
-      let column = this.columns.get(name);
-      if (!column) {
-        if (this.columns.size === MAX_COLUMNS) throw tooManyColumns(label, splitter.line);
-        column = new JsonColumn(name, this.columns.size);
-        this.columns.set(name, column);
-      }
-      if (column.lastRecord === this.records) {
-        throw badLine(label, splitter.line, `the record has ${excerpt(name)} twice.`, "Keep one of the two values.");
-      }
-      column.lastRecord = this.records;
-      if (value === "null") continue;
-      column.see(value);
-      cells[column.index] = value;
-    }
-    return cells;
+async function copy(file: LocalFile, unwrapsArrays: boolean, before: Seen, reading: Reading) {
+  const { encoding, skipRows, skipFooter, records, side } = reading.options;
+  const path = reading.context.scratchPath("json.tsv");
+  const request = { file, path, options: { encoding, skipRows, skipFooter, records, side }, unwrapsArrays, before };
+  const { seen, footerLines, arrays, wrapped } = await withProgress(reading, file, (onRead) =>
+    runPass({ name: "json", path: file.path, run: tabulate, request }, reading.signal, onRead),
+  );
+  const header =
+    wrapped &&
+    `${file.label} is one object, so it is one row. To compare the records in it, use ${flag({ side }, "records", wrapped)}.`;
+  if (header) reading.warn(header);
+  if (arrays > 1 && !records) {
+    reading.warn(`${file.label} holds several arrays, whose items were read as the rows of one table.`);
   }
-
-  private line(cells: Cells): string {
-    this.records++;
-    // The mark at the start keeps an empty record from being an empty line.
-    const line = cells.length ? `r\t${cells.join("\t")}\n` : "r\n";
-    this.longest = Math.max(this.longest, longRowBytes(line));
-    return line;
-  }
-
-  async copy(file: LocalFile): Promise<Omit<Piece, "shape"> & { held: ReadonlySet<JsonColumn> }> {
-    const { options } = this.reading;
-    const { encoding, skipRows = 0, records } = options;
-    const splitter = new JsonSplitter(file.label, this.unwrapsArrays, options);
-    const footer = new Footer(options);
-    const before = this.records;
-    let latest: JsonRecord = [];
-    const template = new Template();
-    const lines = (chunk: string, isLast: boolean) => {
-      let text = "";
-      const take = (cells: Cells) => {
-        text += this.line(cells);
-      };
-      for (latest of splitter.push(chunk, isLast, (content, start) => template.read(content, start, take))) {
-        take(this.cellsOf(records ? withProperties(latest) : latest, file.label, splitter));
-        // Under --records, a record's members may not be its columns.
-        if (!records) template.learn(() => latest.flatMap(([name]) => this.columns.get(name) ?? []));
-      }
-      return text;
-    };
-    async function* chunks() {
-      yield lines("\n".repeat(skipRows), false);
-      for await (const chunk of footer.cut(linesFrom(textOf(file, encoding), skipRows))) yield lines(chunk, false);
-      yield lines("", true);
-    }
-    const path = await writeScratch(chunks(), "json.tsv", this.reading);
-    const rows = this.records - before;
-    const wrapped = rows === 1 && this.unwrapsArrays && splitter.arrays === 0 && likelyRecords(latest);
-    const header = wrapped
-      ? `${file.label} is one object, so it is one row. To compare the records in it, use ${flag(options, "records", wrapped)}.`
-      : undefined;
-    if (header) this.reading.warn(header);
-    if (splitter.arrays > 1 && !records) {
-      this.reading.warn(`${file.label} holds several arrays, whose items were read as the rows of one table.`);
-    }
-    const held = new Set([...this.columns.values()].filter(({ lastRecord }) => lastRecord >= before));
-    return { path, rows, held, titleLines: skipRows, footerLines: footer.lines, advice: { header } };
-  }
+  const rows = seen.records - before.records;
+  const held = new Set(seen.columns.filter(({ lastRecord }) => lastRecord >= before.records).map(({ name }) => name));
+  const piece = { path, rows, titleLines: skipRows, footerLines, advice: { header: header || undefined } };
+  return { seen, held, piece: { ...piece, records: await indexOf(path, rows, reading) } };
 }
 
 /** The files share their columns, so that a type holds for all of them. */
 const reader =
   (unwrapsArrays: boolean): Reader =>
   async (files, reading) => {
-    const tabulator = new Tabulator(reading, unwrapsArrays);
+    let seen: Seen = { columns: [], records: 0, longest: 0 };
     const copies = [];
-    for (const file of files) copies.push(await tabulator.copy(file));
-    const columns = [...tabulator.columns.values()];
+    for (const file of files) {
+      const { seen: after, ...copied } = await copy(file, unwrapsArrays, seen, reading);
+      copies.push(copied);
+      seen = after;
+    }
+    const columns = seen.columns.map(revived);
     const names = distinctNames(
       columns.map(({ name }) => name),
       at(files, 0).label,
@@ -114,7 +65,7 @@ const reader =
           width: columns.length + 1,
           delimiter: "\t",
           quote: "",
-          longest: tabulator.longest,
+          longest: seen.longest,
           isRagged: true,
         }),
       fields: columns.map((column, index) => ({
@@ -123,9 +74,9 @@ const reader =
         ...column.read(cell(index + 1), reading.options),
       })),
     };
-    return copies.map(({ held, ...copy }) => {
-      const absent = copy.rows > 0 ? columns.filter((column) => !held.has(column)) : [];
-      return { ...copy, shape, lacks: absent.map(({ name }) => name.toLowerCase()) };
+    return copies.map(({ held, piece }) => {
+      const absent = piece.rows > 0 ? columns.filter(({ name }) => !held.has(name)) : [];
+      return { ...piece, shape, lacks: absent.map(({ name }) => name.toLowerCase()) };
     });
   };
 

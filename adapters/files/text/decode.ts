@@ -29,7 +29,8 @@ function decoderFor(encoding: string, fatal: boolean): TextDecoder {
 export const isUtf8 = (encoding = "utf-8"): boolean => decoderFor(encoding, true).encoding === "utf-8";
 
 async function* decoded(path: string, decoder: TextDecoder, onRead?: (bytes: number) => void): AsyncGenerator<string> {
-  const stream = createReadStream(path, { highWaterMark: 1 << 18 });
+  // V8 asks the system for fresh pages for each longer text.
+  const stream = createReadStream(path, { highWaterMark: 1 << 16 });
   for await (const chunk of stream) {
     onRead?.(stream.bytesRead);
     yield decoder.decode(chunk, { stream: true });

@@ -3,7 +3,7 @@ import type { FileOptions, LocalFile } from "../reading.js";
 import { readBytes } from "../scratch.js";
 import { isUtf8, textOf } from "./decode.js";
 
-const TAIL_BYTES = 2 ** 14;
+const [TAIL_BYTES, SPLIT_CHARACTERS] = [2 ** 14, 2 ** 11];
 /** A spreadsheet writes an empty line as delimiters. */
 export const EMPTY_ROW = /^[\s,;|]*$/;
 const BLANK = /^\s*$/;
@@ -33,10 +33,12 @@ export class Footer {
     yield takeBody(this.blank);
     this.lines = linesOf(held).findLastIndex((line) => !BLANK.test(line)) + 1;
 
-    function takeBody(blank: RegExp): string {
-      const lines = linesOf(held);
-      const end = lines.findLastIndex((line) => !blank.test(line)) + 1;
-      const body = lines.slice(0, Math.max(0, end - (skipFooter ?? 0))).join("");
+    /** Splitting is slow, so only the end is split, unless that is all footer. */
+    function takeBody(blank: RegExp, start = held.lastIndexOf("\n", held.length - SPLIT_CHARACTERS) + 1): string {
+      const lines = linesOf(held.slice(start));
+      const bodyLines = lines.findLastIndex((line) => !blank.test(line)) + 1 - (skipFooter ?? 0);
+      if (bodyLines < 0 && start > 0) return takeBody(blank, 0);
+      const body = held.slice(0, start + lines.slice(0, Math.max(0, bodyLines)).join("").length);
       held = held.slice(body.length);
       return body;
     }

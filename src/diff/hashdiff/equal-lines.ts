@@ -32,7 +32,7 @@ async function indexOf({ signal }: Workspace, plan: Plan, fetched: Fetched): Pro
   const indexing = indexingBy(keyCells, at(plan.sides, fetched.side).link.host.memoryLimit);
   if (rows > indexing.mostRecords) return undefined;
   const form = { delimiter: "\t", quote: "", lineEnd: "\n", width: padding + plan.columns.length };
-  const census = await censusInPlace({ path, ...form, mostRowBytes: SHORT_ROW_BYTES, indexing }, signal, () => {});
+  const census = await censusInPlace({ path, ...form, mostRowBytes: SHORT_ROW_BYTES, indexing }, signal);
   return census?.index?.count === rows ? census.index : undefined;
 }
 
