@@ -1,6 +1,9 @@
 import { at } from "../../adapters/errors.js";
+import type { Column } from "../../adapters/kinds.js";
 import type { RunOptions } from "../../conf/request.js";
+import { differencesIn } from "../diff/judge/tally.js";
 import type { Plan } from "../diff/plan/plan.js";
+import type { RowDiff } from "../diff/rows.js";
 import { comparesStats } from "../model/mode.js";
 import type { Metric, Result } from "../model/result.js";
 import { allFinished } from "../runtime/link.js";
@@ -116,7 +119,7 @@ export async function analyze(plan: Plan, options: AnalysisOptions): Promise<Ana
 /** Types do not affect the verdict on rows, so in that mode they are inferred only for files of up to this size. */
 const [QUICK_ROWS, QUICK_COLUMNS] = [100_000, 200];
 
-export const isQuickToInfer = ({ sides, columns }: Plan) =>
+const isQuickToInfer = ({ sides, columns }: Plan) =>
   columns.length <= QUICK_COLUMNS &&
   columns.some(({ types }) => types.some(({ kind }) => kind === "untyped")) &&
   sides.every(
@@ -124,3 +127,25 @@ export const isQuickToInfer = ({ sides, columns }: Plan) =>
       (table.file && (table.estimatedRows ?? Infinity) <= QUICK_ROWS) ||
       columns.every(({ types }) => at(types, side).kind !== "untyped"),
   );
+
+/** Cells of text that are the same on every side cannot have changed their type. */
+function hasSameCells({ columns, identity }: Plan, { tally, complete, firstPass }: RowDiff, index: number): boolean {
+  const { rule, loosening, types } = at(columns, index);
+  const areRowsPaired = complete && !firstPass && differencesIn(tally) === tally.changed;
+  const isLoose = Object.values(loosening).some(Boolean) || types.some(({ hasBooleans }) => hasBooleans);
+  // Only outside the key does the judge count the cells that are equal in another spelling.
+  const isCounted = rule === "cells" && !isLoose && index >= identity.length;
+  return areRowsPaired && isCounted && !tally.changes[index] && !tally.respelled[index];
+}
+
+/** For a comparison of rows alone: the types that may have changed with them. Nothing, unless that is quick. */
+export async function typesAfterRows(plan: Plan, diff: RowDiff): Promise<Analysis | undefined> {
+  if (!isQuickToInfer(plan)) return undefined;
+  const typesOn = async (columns: readonly Column[], index: number) => {
+    const side = at(plan.sides, index);
+    const wanted = columns.filter((_, place) => !hasSameCells(plan, diff, place));
+    const inferred = await inferTypes(new Scanner(side), wanted);
+    return columns.map((column) => inferred[wanted.indexOf(column)] ?? asDeclared(side, column));
+  };
+  return { typed: await allFinished(columnsOf(plan).map(typesOn)) };
+}

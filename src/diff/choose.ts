@@ -4,10 +4,13 @@ import { fetchOnlyColumn } from "./fetch.js";
 import { hashdiff } from "./hashdiff/hashdiff.js";
 import { joindiff } from "./joindiff/joindiff.js";
 import type { Plan } from "./plan/plan.js";
+import { isOftenRespelled } from "./plan/respelling.js";
 import type { PlannerOptions, Strategy } from "./strategy.js";
 
 /** Planning a join of more columns takes longer than judging so few rows. */
 const [WIDE_COLUMNS, FEW_ROWS] = [200, 1000];
+/** Judging so many rows takes longer than hashing them. */
+const MANY_ROWS = 50_000;
 /** So many rows make a slice with either algorithm. */
 const ROWS_PER_LOGIN = 400_000;
 
@@ -35,6 +38,11 @@ function choose(
   if (!dialect.fullJoin) return { algorithm: "hashdiff", reason: "since this engine has no FULL JOIN" };
   if (plan.columns.length > WIDE_COLUMNS && sides.every(({ table }) => (table.exactRows ?? Infinity) <= FEW_ROWS)) {
     return { algorithm: "hashdiff", reason: "since the tables are short and very wide" };
+  }
+  const isGrouped = plan.key.length === 0 || sides.length > 2;
+  const isLong = sides.some(({ table }) => (table.estimatedRows ?? 0) >= MANY_ROWS);
+  if (isGrouped && isLong && dialect.cells?.respell && plan.columns.some(isOftenRespelled)) {
+    return { algorithm: "hashdiff", reason: "since a join by grouping would match no other spelling of a value" };
   }
   return { algorithm: "joindiff", reason: "since one engine holds every table" };
 }

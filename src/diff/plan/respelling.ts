@@ -1,5 +1,6 @@
 import type { CellReading, Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
+import { isTextual } from "../../../adapters/kinds.js";
 import { join, type Sql, sql, text } from "../../../adapters/sql.js";
 import { applySteps, canonicalSteps } from "../../model/values/codec.js";
 import type { Comparison } from "../../model/values/rule.js";
@@ -15,6 +16,12 @@ function kindToMatch({ rule, types }: Comparison): keyof NonNullable<CellReading
   const keepsZeros = types.some(({ kind, spelled }) => kind === "decimal" && spelled);
   return (rule === "number" || rule === "float") && !keepsZeros ? "decimal" : undefined;
 }
+
+/** Whether text is set against a kind that exports often spell in their own way, unlike an integer or a date. */
+export const isOftenRespelled = ({ rule, types }: Comparison): boolean =>
+  rule !== "text" &&
+  types.some(isTextual) &&
+  types.some(({ kind, scale }) => kind === "boolean" || kind === "timestamp" || (kind === "decimal" && Boolean(scale)));
 
 /** Branches for the words that the judge reads as 1 and 0. */
 function wordBranches(comparison: Comparison, side: number, cell: Sql): Sql[] {

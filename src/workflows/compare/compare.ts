@@ -1,6 +1,6 @@
 import { checkCombination, ignoredOptions } from "../../../conf/combinations.js";
 import type { Request } from "../../../conf/request.js";
-import { analyze, isQuickToInfer } from "../../analysis/analyze.js";
+import { analyze, typesAfterRows } from "../../analysis/analyze.js";
 import { keyHint } from "../../analysis/profile/key-hint.js";
 import type { Adapt } from "../../diff/find.js";
 import { Differences } from "../../diff/judge/differences.js";
@@ -122,7 +122,7 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
   if (runtime.isSingle) for (const { link } of plan.sides) link.connection.logOutSpares?.();
   const rowsDiffer = rows !== undefined && differingRows({ rows: rows.tally }) > 0;
   async function summary(): Promise<Undecided> {
-    const analysis = earlyAnalysis ?? (rowsDiffer && isQuickToInfer(plan) ? await analyze(plan, options) : undefined);
+    const analysis = earlyAnalysis ?? (rowsDiffer ? await typesAfterRows(plan, rows) : undefined);
     const hints = rowsDiffer && plan.key.length === 0 && !options.noKey ? await keyHint(plan) : [];
     return buildResult({ selection, diff: rows, analysis, hints, startedAt, cost: runtime.cost }, options);
   }

@@ -79,6 +79,14 @@ test("the types of text files are inferred from every cell, and said to be", asy
   expect((await diff({ sources: [clean, spoilt], key: ["id"] })).schema).toMatchObject(expected);
 });
 
+test.each([
+  ["1,x,2.0,3", ["a", "b"]],
+  ["1,1,2,3\n2,1,2,x", ["c"]],
+])("a comparison of rows lists the types that changed with them: %j", async (rows, columns) => {
+  const sources = ["1,1,2,3", rows].map((body, side) => folder.write(`rows${side}.csv`, `id,a,b,c\n${body}\n`));
+  expect(counting(await diff({ sources, key: ["id"] }))).toEqual(columns);
+});
+
 test("a table and its export have one schema", async () => {
   await duckdb.run(`create table typed (id bigint not null, zip varchar, price double, ok boolean, code uuid);
     insert into typed values (1, '10115', 2, true, uuid()); copy typed to '${folder.path("typed.csv")}'`);

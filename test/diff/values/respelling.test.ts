@@ -54,6 +54,20 @@ describe.each(ENGINES)("against %s", (engine) => {
 });
 
 describe("a join of files", () => {
+  test("gives way to checksums where it would be by grouping, and so match no row", async () => {
+    const rows = (last: number) => `select range % 49990 as n, range = ${last} as flag from range(50000)`;
+    const text = await copyTo(folder.path("keyless.csv"), rows(7));
+    const { algorithm, cost, differences } = await compare(
+      text,
+      await copyTo(folder.path("keyless.parquet"), rows(-1)),
+    );
+    expect([algorithm, cost.rows_fetched < 2000]).toEqual(["hashdiff", true]);
+    expect(differences.map(({ kind, values }) => [kind, values.left ?? values.right]).sort()).toEqual([
+      ["added", { n: "7", flag: "false" }],
+      ["removed", { n: "7", flag: "true" }],
+    ]);
+  });
+
   test("drops the rows that JSON spells in its own way", async () => {
     const typed = await copyTo(folder.path("typed.parquet"), "select 1 as id, timestamp '2030-01-02 03:04:05' as v");
     const json = folder.write("iso.jsonl", '{"id": 1, "v": "2030-01-02T03:04:05.000Z"}\n');
