@@ -15,7 +15,7 @@ import { warnOfDamage } from "./damage.js";
 import { isUtf8 } from "./decode.js";
 import { EMPTY_ROW, Footer } from "./footer.js";
 import { headerNames } from "./header.js";
-import { findLayout, headOf, type Layout, looksLikeData } from "./layout.js";
+import { findLayout, type Layout, looksLikeData } from "./layout.js";
 import { type Indexing, indexingBy } from "./record-index.js";
 import { csvScan } from "./scan.js";
 import { bodyOf, furtherHeaderRows, headerOf, type Span, spanOf, tidyCopy } from "./tidy.js";
@@ -94,7 +94,7 @@ export async function readDelimited(
   hasBooleans?: ReadonlyMap<number, boolean>,
 ): Promise<Piece | undefined> {
   const { options } = reading;
-  const layout = findLayout(file.label, await headOf(file, options), options, usual);
+  const layout = await findLayout(file, options, usual);
   if (layout.sample.length === 0) return undefined;
   const hasHeader = !options.noHeader;
   const span = spanOf(layout, options);

@@ -1,7 +1,7 @@
 import { at } from "../../errors.js";
 import { MAX_ROW_BYTES } from "../limits.js";
 import { badFile, type FileOptions, flag, type LocalFile } from "../reading.js";
-import { countLineEnds, textOf, wrongEncoding } from "./decode.js";
+import { textOf, wrongEncoding } from "./decode.js";
 import { EMPTY_ROW, Footer } from "./footer.js";
 import { type CsvRecord, type Punctuation, RecordSplitter, unquoted } from "./records.js";
 
@@ -19,13 +19,16 @@ export interface Layout extends Punctuation {
   readonly sample: readonly CsvRecord[];
 }
 
-export interface Head {
+interface Head {
   readonly content: string;
   readonly isWhole: boolean;
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const SAMPLE_RECORDS = 200;
+/** The head that is tried first, and one of which a few records are enough. */
+const [FIRST_HEAD, LONG_HEAD] = [2 ** 18, 2 ** 20];
+const MOST_EMPTY_LINES = 100_000;
 export const MOST_TITLE_LINES = 30;
 /** Of a title that no empty line sets apart from the header. */
 const MOST_CAPTION_LINES = 5;
@@ -34,20 +37,15 @@ const isFilled = (value: string) => value.trim() !== "";
 const filled = ({ cells }: CsvRecord) => cells.filter(isFilled);
 export const looksLikeData = (value: string): boolean => /^\s*[-+]?\d[\d\s.,:/TZ+-]*$/.test(value);
 
-/** The start of a file's text, without the lines that the user said to skip. */
-export async function headOf(file: LocalFile, options: FileOptions): Promise<Head> {
+/** More than so many characters from the start of a file's text, without the lines that the user said to skip. */
+async function headOf(file: LocalFile, options: FileOptions, characters: number): Promise<Head> {
   const { encoding, skipRows = 0 } = options;
   let content = "";
-  let quotes = 0;
-  let lines = 0;
   for await (const chunk of new Footer(options, EMPTY_ROW).cut(linesFrom(textOf(file, encoding), skipRows))) {
-    const hasRows = lines > SAMPLE_RECORDS || (lines > 2 && quotes % 2 === 0 && content.length > 1 << 20);
-    if (chunk && (hasRows || content.length > MAX_ROW_BYTES)) return { content, isWhole: false };
+    if (chunk && content.length > characters) return { content, isWhole: false };
     // UTF-16 with no byte-order mark is also valid UTF-8.
     if (!content && /^(?:[^\0]\0){2}|^(?:\0[^\0]){2}/.test(chunk)) throw wrongEncoding(file.label, 1, encoding);
     content += chunk;
-    lines += countLineEnds(chunk);
-    quotes += chunk.split('"').length - 1;
   }
   return { content, isWhole: true };
 }
@@ -71,6 +69,12 @@ export async function* linesFrom(chunks: AsyncIterable<string>, skipLines: numbe
   }
 }
 
+const startsEmpty = (label: string) =>
+  badFile(
+    `${label} starts with more than ${MOST_EMPTY_LINES.toLocaleString("en-US")} empty lines.`,
+    "Remove them, or leave them out with --skip-rows.",
+  );
+
 /** The records up to the first that is malformed, which is reported once the delimiter is known. */
 function sampleOf(label: string, head: Head, punctuation: Punctuation, firstLine: number) {
   const records: (CsvRecord & { leads: string[] })[] = [];
@@ -78,7 +82,8 @@ function sampleOf(label: string, head: Head, punctuation: Punctuation, firstLine
     for (const written of new RecordSplitter(label, punctuation, firstLine).push(head.content, head.isWhole)) {
       const cells = written.cells.map((cell) => unquoted(cell, punctuation));
       const record = { ...written, cells, leads: written.cells.slice(1).map((cell) => cell.charAt(0)) };
-      if (records.length > 0 || written.cells.some(isFilled)) records.push(record);
+      if (records.length > 0 || cells.some(isFilled)) records.push(record);
+      else if (written.line >= firstLine + MOST_EMPTY_LINES) throw startsEmpty(label);
       if (records.length === SAMPLE_RECORDS) break;
     }
     return { records };
@@ -150,11 +155,11 @@ function attempt(label: string, head: Head, punctuation: Punctuation, firstLine:
   const share = options.padRows
     ? shareOfWidth(sample, width, true) - shareOfWidth(sample, 1) / 2
     : shareOfWidth(sample, width);
-  return { layout, width, fault, fit: width > 1 ? share - (fault ? 0.01 : 0) : 0 };
+  return { layout, width, fault, records: records.length, fit: width > 1 ? share - (fault ? 0.01 : 0) : 0 };
 }
 
-/** Takes the delimiter that splits the header, and the first rows into as many cells. */
-export function findLayout(label: string, whole: Head, options: FileOptions, usual: string): Layout {
+/** Takes the delimiter that splits the header, and the first rows into as many cells. Nothing, if the head has too few. */
+function layoutIn(label: string, whole: Head, options: FileOptions, usual: string): Layout | undefined {
   const [declaration = "", declared] = /^"?sep=(.)"?[,;\t]*(?:\r\n?|\n|$)/i.exec(whole.content) ?? [];
   const head = { ...whole, content: whole.content.slice(declaration.length) };
   const firstLine = 1 + (options.skipRows ?? 0) + (declared ? 1 : 0);
@@ -171,6 +176,9 @@ export function findLayout(label: string, whole: Head, options: FileOptions, usu
         (one.fit > 0 ? one.layout.skipLines - other.layout.skipLines || other.width - one.width : 0),
     );
   const best = at(attempts, 0);
+  const { length } = whole.content;
+  const fewest = length > MAX_ROW_BYTES ? 1 : length > LONG_HEAD ? 3 : SAMPLE_RECORDS;
+  if (!whole.isWhole && !best.fault && best.records < fewest) return undefined;
   const rival = attempts[1];
   const isTie = rival?.fit === 1 && rival.width === best.width && rival.layout.skipLines === best.layout.skipLines;
   if (isTie && best.layout.delimiter !== "\t" && rival.layout.delimiter !== options.decimal) {
@@ -182,4 +190,17 @@ export function findLayout(label: string, whole: Head, options: FileOptions, usu
   }
   if (best.fault) throw best.fault;
   return best.layout;
+}
+
+/** Its sample is empty only if no cell of the whole file has a value. */
+export async function findLayout(file: LocalFile, options: FileOptions, usual: string): Promise<Layout> {
+  for (let characters = FIRST_HEAD; ; characters = Math.min(8 * characters, MAX_ROW_BYTES)) {
+    const layout = layoutIn(file.label, await headOf(file, options, characters), options, usual);
+    if (layout) return layout;
+    if (characters < MAX_ROW_BYTES) continue;
+    throw badFile(
+      `${file.label} has no whole row with a value in its first ${MAX_ROW_BYTES / 2 ** 20} MB.`,
+      "Check it for a quote that is never closed, or leave out its empty lines with --skip-rows.",
+    );
+  }
 }

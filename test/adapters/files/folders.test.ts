@@ -15,6 +15,20 @@ function tree(root: string, files: Record<string, string>): string {
   return folder.path(root);
 }
 
+test.each<[string, string, object]>([
+  ["a first cell of many lines", `"${"a line of text\n".repeat(80_000)}",v\n`, { noHeader: true }],
+  ["many empty rows", `${",,,,,,,,,\n".repeat(40_000)}id,v\n`, {}],
+  ["many rows of quoted empty cells", `${'"",""\n'.repeat(300)}id,v\n`, {}],
+])("a file that starts with %s is not taken for an empty one", async (name, start, options) => {
+  const side = (value: string) => tree(`${name} ${value}`, { "a.csv": "id,v\n1,x\n", "b.csv": `${start}2,${value}\n` });
+  expect((await compare(side("old"), side("new"), options)).rows).toMatchObject({ removed: 1, added: 1 });
+});
+
+test("a file that starts with too many empty lines is refused", async () => {
+  const root = tree("blank", { "a.csv": "id\n1\n", "b.csv": `${"\n".repeat(100_001)}id\n2\n` });
+  await expect(read(root)).rejects.toThrow("b.csv starts with more than 100,000 empty lines");
+});
+
 test("a folder's files are merged by column name, less its markers and notes", async () => {
   const root = tree("merged", {
     "a.csv": "id,v\n1,x\n",
