@@ -143,9 +143,10 @@ const OPTIONS: Record<string, Option> = {
     apply(run, random) {
       const { columns, sides } = run.data;
       // Text that has an offset other than UTC's has no age.
+      const mayHaveOffset = ({ kind, isComputed, isRespelled }) => isComputed || (isRespelled && kind === "timestamp");
       const hasAge = (place: number) =>
         ["date", "timestamp"].includes(columns[place].kind) &&
-        sides.every(({ fields }) => fields[place].form === "typed" || !fields[place].isComputed);
+        sides.every(({ fields: { [place]: field } }) => field.form === "typed" || !mayHaveOffset(field));
       const places = others(run).filter(hasAge);
       if (places.length === 0 || !sides.every(hasColumns)) return;
       const place = random.pick(places);
