@@ -1,7 +1,7 @@
 import { on } from "node:events";
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { DiffError } from "../errors.js";
+import { DiffError, internalError } from "../errors.js";
 
 /** A smaller file is read before a thread has started. */
 const FEWEST_BYTES = 16 * 2 ** 20;
@@ -43,10 +43,8 @@ function withClass(error: unknown): unknown {
 async function onThread<Answer>(script: URL, request: unknown, signal: AbortSignal, onRead: OnRead): Promise<Answer> {
   const { Worker } = await import("node:worker_threads");
   const worker = new Worker(script, { workerData: request, execArgv: [] });
-  const messages = on(worker, "message", { signal });
   try {
-    for (;;) {
-      const [message] = (await messages.next()).value;
+    for await (const [message] of on(worker, "message", { signal })) {
       if (typeof message !== "number") return message;
       onRead(message);
     }
@@ -54,7 +52,6 @@ async function onThread<Answer>(script: URL, request: unknown, signal: AbortSign
     await worker.terminate();
     signal.throwIfAborted();
     throw withClass(error);
-  } finally {
-    await messages.return?.();
   }
+  throw internalError("A thread's messages ended without an answer.");
 }

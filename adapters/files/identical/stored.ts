@@ -22,7 +22,8 @@ export interface StoredFile {
   readonly rules: string;
   /** Absent where only a query can tell. */
   readonly rows?: number;
-  readonly records?: StoredRecords;
+  /** A copy is indexed only when this is called. Nothing, if it cannot be. */
+  readonly records?: (signal: AbortSignal) => Promise<StoredRecords | undefined>;
   readonly chunks?: StoredChunks;
 }
 

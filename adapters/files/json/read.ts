@@ -1,10 +1,9 @@
 import { at } from "../../errors.js";
 import type { Sql } from "../../sql.js";
-import { SHORT_ROW_BYTES } from "../limits.js";
 import { cell, distinctNames, type Piece, type Reader } from "../piece.js";
 import { withProgress } from "../progress.js";
 import { flag, type LocalFile, type Reading } from "../reading.js";
-import { censusInPlace } from "../text/census-thread.js";
+import { indexLines } from "../text/census-thread.js";
 import { indexingBy } from "../text/record-index.js";
 import { csvScan } from "../text/scan.js";
 import { runPass } from "../threads.js";
@@ -14,12 +13,13 @@ import { revived, type Seen, tabulate } from "./tabulate.js";
 const NO_DELIMITER = "\x01";
 
 /** For a file that is to be set against another. A key has many spellings in JSON, so its cells are not told apart. */
-async function indexOf(path: string, rows: number, { pairedBy, context, signal }: Reading): Promise<Piece["records"]> {
+function recordsOf(path: string, rows: number, { pairedBy, context }: Reading): Piece["records"] {
   if (!pairedBy) return undefined;
-  const form = { delimiter: NO_DELIMITER, quote: "", lineEnd: "\n", width: 1, mostRowBytes: SHORT_ROW_BYTES };
-  const indexing = indexingBy([], context.memoryLimit);
-  const census = rows <= indexing.mostRecords ? await censusInPlace({ path, ...form, indexing }, signal) : undefined;
-  return census?.index?.count === rows ? { index: census.index, key: [] } : undefined;
+  return async (signal) => {
+    const indexing = indexingBy([], context.memoryLimit);
+    const index = await indexLines({ path, delimiter: NO_DELIMITER, width: 1 }, rows, indexing, signal);
+    return index && { index, key: [] };
+  };
 }
 
 async function copy(file: LocalFile, unwrapsArrays: boolean, before: Seen, reading: Reading) {
@@ -39,7 +39,7 @@ async function copy(file: LocalFile, unwrapsArrays: boolean, before: Seen, readi
   const rows = seen.records - before.records;
   const held = new Set(seen.columns.filter(({ lastRecord }) => lastRecord >= before.records).map(({ name }) => name));
   const piece = { path, rows, titleLines: skipRows, footerLines, advice: { header: header || undefined } };
-  return { seen, held, piece: { ...piece, records: await indexOf(path, rows, reading) } };
+  return { seen, held, piece: { ...piece, records: recordsOf(path, rows, reading) } };
 }
 
 /** The files share their columns, so that a type holds for all of them. */

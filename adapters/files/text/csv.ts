@@ -77,14 +77,15 @@ async function readable(file: LocalFile, layout: Layout, span: Span, indexing: I
     );
     return (await censusOf(path, layout.lineEnd)) ?? rm(path).then(() => undefined);
   }
-  async function tidied(): Promise<Census> {
-    const copy = await withProgress(reading, file, (onRead) => tidyCopy(file, layout, span, footer, reading, onRead));
-    return indexing ? { ...copy, index: (await censusOf(copy.path, copy.lineEnd))?.index } : copy;
-  }
   const mayBeClean =
     furtherHeaderRows(layout, options).length === 0 && !options.head && span.start === 0 && !layout.isSpaced;
-  const census = (mayBeClean && (await asItIs())) || (await tidied());
-  return { census, footerLines: footer.lines };
+  const clean = mayBeClean ? await asItIs() : undefined;
+  const census =
+    clean ?? (await withProgress(reading, file, (onRead) => tidyCopy(file, layout, span, footer, reading, onRead)));
+  const { path, lineEnd } = census;
+  const indexed = async (until: AbortSignal) =>
+    (clean ?? (await censusInPlace({ ...form, path, lineEnd }, until)))?.index;
+  return { census, footerLines: footer.lines, indexed };
 }
 
 export async function readDelimited(
@@ -106,7 +107,11 @@ export async function readDelimited(
   const restOfHeader = furtherHeaderRows(layout, options).length;
   const { delimiter, quote } = layout;
   const indexing = indexingFor(names, reading);
-  const { census, footerLines } = await readable(file, layout, span, indexing, reading);
+  const { census, footerLines, indexed } = await readable(file, layout, span, indexing, reading);
+  async function records(signal: AbortSignal) {
+    const index = await indexed(signal);
+    return index && { index, key: indexing?.key ?? [] };
+  }
   reading.channel.files.add({ label: file.label, path: census.path, format: "CSV" });
 
   const isFilled = anyOf(names.map((_, index) => sql`coalesce(${cell(index)}, '') <> ''`));
@@ -128,7 +133,7 @@ export async function readDelimited(
     rows: census.filled - (hasHeader ? 1 : 0),
     emptyRows: census.empty,
     rules: JSON.stringify([delimiter, quote, hasHeader, names, shape.fields.map(({ value }) => value.render(duckdb))]),
-    records: census.index && { index: census.index, key: indexing?.key ?? [] },
+    records: indexing && records,
     titleLines: (options.skipRows ?? 0) + layout.title.length + restOfHeader,
     footerLines,
     advice: await adviceOn(file, layout, options),

@@ -1,7 +1,6 @@
 import { stat, writeFile } from "node:fs/promises";
 import { at, diskFull, isDiskFull } from "../../../adapters/errors.js";
-import { SHORT_ROW_BYTES } from "../../../adapters/files/limits.js";
-import { censusInPlace } from "../../../adapters/files/text/census-thread.js";
+import { indexLines } from "../../../adapters/files/text/census-thread.js";
 import { indexingBy, type RecordIndex } from "../../../adapters/files/text/record-index.js";
 import { matchRecords, unmatchedBytes } from "../../../adapters/files/text/record-match.js";
 import { canonicalSteps } from "../../model/values/codec.js";
@@ -30,10 +29,7 @@ async function indexOf({ signal }: Workspace, plan: Plan, fetched: Fetched): Pro
   const padding = Number(fetched.padded);
   const keyCells = plan.key.map((_, place) => padding + place);
   const indexing = indexingBy(keyCells, at(plan.sides, fetched.side).link.host.memoryLimit);
-  if (rows > indexing.mostRecords) return undefined;
-  const form = { delimiter: "\t", quote: "", lineEnd: "\n", width: padding + plan.columns.length };
-  const census = await censusInPlace({ path, ...form, mostRowBytes: SHORT_ROW_BYTES, indexing }, signal);
-  return census?.index?.count === rows ? census.index : undefined;
+  return indexLines({ path, delimiter: "\t", width: padding + plan.columns.length }, rows, indexing, signal);
 }
 
 /**
