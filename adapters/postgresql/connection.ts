@@ -16,6 +16,8 @@ import { withUncheckedText } from "./unchecked-text.js";
 
 /** Lets a slice be sorted in memory. */
 const SORT_KILOBYTES = 2 ** 15;
+/** At the usual tenth of this, the server forks workers to count a slice, which takes them longer than to count it. */
+const PARALLEL_SETUP_COST = 10_000;
 
 // Local to the transaction, so that nothing lingers behind a pooler. With extra_float_digits at 0, floats are rounded.
 // The connection check, which not every platform has, ends a query whose cancellation never arrived.
@@ -23,6 +25,7 @@ const SET_UP = `select set_config(name, wanted, true) from (values
     ('TimeZone', 'UTC'), ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'postgres'), ('extra_float_digits', '3'),
     ('bytea_output', 'hex'), ('client_encoding', 'UTF8'), ('jit', 'off'),
     ('client_connection_check_interval', case when version() like '%linux%' then '1s' else '0' end),
+    ('parallel_setup_cost', greatest(current_setting('parallel_setup_cost', true)::float8, ${PARALLEL_SETUP_COST})::text),
     ('work_mem', (greatest(pg_size_bytes(current_setting('work_mem')) / 1024, ${SORT_KILOBYTES}))::text)) s(name, wanted)
   where current_setting(name, true) is not null`;
 
