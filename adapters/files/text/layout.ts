@@ -78,17 +78,19 @@ const startsEmpty = (label: string) =>
 /** The records up to the first that is malformed, which is reported once the delimiter is known. */
 function sampleOf(label: string, head: Head, punctuation: Punctuation, firstLine: number) {
   const records: (CsvRecord & { leads: string[] })[] = [];
+  let emptyAbove = 0;
   try {
     for (const written of new RecordSplitter(label, punctuation, firstLine).push(head.content, head.isWhole)) {
       const cells = written.cells.map((cell) => unquoted(cell, punctuation));
       const record = { ...written, cells, leads: written.cells.slice(1).map((cell) => cell.charAt(0)) };
       if (records.length > 0 || cells.some(isFilled)) records.push(record);
       else if (written.line >= firstLine + MOST_EMPTY_LINES) throw startsEmpty(label);
+      else emptyAbove += 1;
       if (records.length === SAMPLE_RECORDS) break;
     }
-    return { records };
+    return { records, emptyAbove };
   } catch (fault) {
-    return { records, fault };
+    return { records, emptyAbove, fault };
   }
 }
 
@@ -134,7 +136,7 @@ function titleLength(records: readonly CsvRecord[], { padRows }: FileOptions): n
 
 function attempt(label: string, head: Head, punctuation: Punctuation, firstLine: number, options: FileOptions) {
   const findsTitle = options.skipRows === undefined && !options.noHeader && (options.headerRows ?? 1) === 1;
-  const { records, fault } = sampleOf(label, head, punctuation, firstLine);
+  const { records, emptyAbove, fault } = sampleOf(label, head, punctuation, firstLine);
   const titleRecords = findsTitle ? titleLength(records, options) : 0;
   const start = records.findIndex((record, index) => index >= titleRecords && filled(record).length > 0);
   // An empty row of the header must not leave its place to a row of data.
@@ -155,7 +157,8 @@ function attempt(label: string, head: Head, punctuation: Punctuation, firstLine:
   const share = options.padRows
     ? shareOfWidth(sample, width, true) - shareOfWidth(sample, 1) / 2
     : shareOfWidth(sample, width);
-  return { layout, width, fault, records: records.length, fit: width > 1 ? share - (fault ? 0.01 : 0) : 0 };
+  const fit = width > 1 ? share - (fault ? 0.01 : 0) : 0;
+  return { layout, width, fault, records: records.length, emptyAbove, fit };
 }
 
 /** Takes the delimiter that splits the header, and the first rows into as many cells. Nothing, if the head has too few. */
@@ -175,7 +178,9 @@ function layoutIn(label: string, whole: Head, options: FileOptions, usual: strin
         other.fit - one.fit ||
         (one.fit > 0 ? one.layout.skipLines - other.layout.skipLines || other.width - one.width : 0),
     );
-  const best = at(attempts, 0);
+  const fittest = at(attempts, 0);
+  // Under the wrong delimiter, empty rows pass for the values of one column, and may fill its whole sample.
+  const best = attempts.find(({ emptyAbove }) => emptyAbove >= fittest.emptyAbove + SAMPLE_RECORDS) ?? fittest;
   const { length } = whole.content;
   const fewest = length > MAX_ROW_BYTES ? 1 : length > LONG_HEAD ? 3 : SAMPLE_RECORDS;
   if (!whole.isWhole && !best.fault && best.records < fewest) return undefined;

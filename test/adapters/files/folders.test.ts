@@ -24,8 +24,14 @@ test.each<[string, string, object]>([
   expect((await compare(side("old"), side("new"), options)).rows).toMatchObject({ removed: 1, added: 1 });
 });
 
-test("a file that starts with too many empty lines is refused", async () => {
-  const root = tree("blank", { "a.csv": "id\n1\n", "b.csv": `${"\n".repeat(100_001)}id\n2\n` });
+test.each([";", "\t", "|"])("many empty rows on top do not hide the delimiter %j", async (delimiter) => {
+  const rows = `${",,,,,,,,,\n".repeat(40_000)}id,v\n1,x\n2,y\n`.replaceAll(",", delimiter);
+  const result = await compare(folder.write("late.csv", rows), folder.write("clean.csv", "id,v\n1,x\n2,z\n"));
+  expect(result.rows).toMatchObject({ unchanged: 1, removed: 1, added: 1 });
+});
+
+test.each(["\n", ";;\n"])("a file that starts with too many empty lines is refused: %j", async (line) => {
+  const root = tree(`blank ${line.length}`, { "a.csv": "id\n1\n", "b.csv": `${line.repeat(100_001)}id\n2\n` });
   await expect(read(root)).rejects.toThrow("b.csv starts with more than 100,000 empty lines");
 });
 

@@ -32,9 +32,12 @@ function delimited({ columns, rows, title = [], options }: Table, usual: string,
       : row;
   const footer = ["", 'Total "net', "Source: finance"].slice(3 - Number(options.skipFooter ?? 0));
   const lines = [columns.map(({ name }) => name), ...rows.map(shortened)].map((row) => row.map(cell).join(delimiter));
+  // More of them than the reader looks at first.
+  const hasEmptyTop = title.length === 0 && random.part("empty rows on top", 0.02);
+  const above = hasEmptyTop ? Array(40_000).fill(columns.map(() => (quotesAll ? '""' : "")).join(delimiter)) : title;
   const end = random.part("CRLF", 0.2) ? "\r\n" : "\n";
   const last = random.part("no last line end", 0.2) ? "" : end;
-  return (random.part("byte-order mark", 0.1) ? "\ufeff" : "") + [...title, ...lines, ...footer].join(end) + last;
+  return (random.part("byte-order mark", 0.1) ? "\ufeff" : "") + [...above, ...lines, ...footer].join(end) + last;
 }
 
 const records = ({ columns, rows }: Table) =>
