@@ -171,7 +171,7 @@ function storedOf(groups: readonly (readonly Part[])[], from: Sql): Stored {
     const position = { name, type: POSITION, nullable: false, value: sql`file_row_number` };
     return unite([{ ...selection, fields: [...selection.fields, position] }]).from;
   }
-  return { from, files, fromPaths, numbered };
+  return { from, files, isOneScan: groups.length === 1, fromPaths, numbered };
 }
 
 async function allRows(parts: readonly Part[], isParquet: boolean, reading: Reading) {

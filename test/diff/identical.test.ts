@@ -149,11 +149,14 @@ describe("Parquet files", () => {
     ["a run that starts where another ends", "if(range < 5000, range + 4999, range - 5000)", 1],
     ["a run of one key inside another", "if(range = 9999, 7, range)", 1],
     ["a run inside another", "if(range >= 9990, range - 9000, range)", 10],
+    ["a first key that comes again", "if(range = 9999, 0, range)", 1],
     ["two NULLs", "if(range in (0, 9999), null, range)", 1],
-  ])("text and compound keys in %s", async (_, number, duplicates) => {
-    const path = await parquet(`lpad((${number})::text, 5, '0') as id, (${number}) // 10 as a, (${number}) % 10 as b`);
+  ])("text, integer and compound keys in %s", async (_, number, duplicates) => {
+    const path = await parquet(
+      `lpad((${number})::text, 5, '0') as id, ${number} as n, (${number}) // 10 as a, (${number}) % 10 as b`,
+    );
     const expected = { cancelled: duplicates ? 0 : 10_000, marks: [], duplicates: [duplicates, duplicates] };
-    for (const key of [["id"], ["a", "b"]]) expect(await cancelling(path, path, { key })).toEqual(expected);
+    for (const key of [["id"], ["n"], ["a", "b"]]) expect(await cancelling(path, path, { key })).toEqual(expected);
   });
 
   test("the same chunks under another scale, and intervals that DuckDB calls equal", async () => {

@@ -17,6 +17,8 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/so fetching every row costs less/, "unindexed tables fetched whole"],
   [/^\d+ slices, 1 at a time/, "slices in turn, as a join's passes are"],
   [/bitstring_agg.*count_if/, "keys checked for all passes at once"],
+  [/select count\(\*\), bit_count/, "cancelled keys checked by their low bits"],
+  [/lead\(key\)/, "cancelled keys checked for rising runs"],
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
   [/^A copy of .* was sorted/, "files sorted for an index"],
   [/dd_row\.\*/, "rows placed by their own hash"],
@@ -102,8 +104,11 @@ export class Cases {
       const ranges = message.includes("dd_ranges") && `${kind} ranges`;
       const [, other] = OTHER_PATHS.find(([sign]) => sign.test(message)) ?? [];
       const path = proof ? `rows cancelled as ${proof}` : ranges ? `${ranges} read in ${message.split(" ", 1)}` : other;
-      if (path) this.fastPaths.set(path, (this.fastPaths.get(path) ?? 0) + 1);
+      if (path) this.#count(path);
     };
+    const formats = data.sides.every(({ store }) => store.name.startsWith("json")) ? "JSON" : "CSV or JSON";
+    const onThread = () => this.#count(`${formats} read on a thread`);
+    process.on("worker", onThread);
     const request = (more = {}) => ({
       onLog,
       ...Object.assign(run.options, more),
@@ -119,11 +124,16 @@ export class Cases {
       () => undefined,
       (error) => asFailure(error, run),
     );
+    process.off("worker", onThread);
     return {
       failure,
       parts: [...random.parts.taken, ...stored.parts.taken],
       describe: () => describe(run, way.name, locations),
     };
+  }
+
+  #count(path: string): void {
+    this.fastPaths.set(path, (this.fastPaths.get(path) ?? 0) + 1);
   }
 
   async #store(number: number, omitted: ReadonlySet<string>): Promise<Stored> {

@@ -32,6 +32,8 @@ export interface Stored {
   /** It describes the table only while this is the table's `from`. */
   readonly from: Sql;
   readonly files: readonly StoredFile[];
+  /** Over a union or a join, DuckDB gathers all rows before it numbers them. */
+  readonly isOneScan: boolean;
   /** Where other files delete rows, `files` does not tell the whole of their rules and counts, and this does. */
   readonly withDeletes?: (ask: (query: Sql) => Promise<(readonly (string | null)[])[]>) => Promise<StoredFile[]>;
   /** Like `from`, with another path for each file, or none to leave it out. */

@@ -171,6 +171,7 @@ export async function lakeTable(
   const stored: Stored = {
     from,
     files: storedFiles(snapshot, files),
+    isOneScan: antiJoins.length === 0 && bySchema(files).length === 1,
     withDeletes: deleted.length > 0 ? (ask) => withDeletes(stored.files, deleted, ask) : undefined,
     fromPaths: (given) =>
       fromFiles(files.flatMap((file, index) => (given[index] ? { ...file, path: given[index] } : []))),

@@ -25,7 +25,6 @@ export interface ParquetField extends Column {
 }
 
 export interface ParquetFile extends LocalFile {
-  /** Files of one schema that were described together share this array. */
   readonly fields: readonly ParquetField[];
   readonly rows: number;
   readonly chunks: StoredChunks;
@@ -48,7 +47,7 @@ export const leavesOf = (field: ParquetField): ParquetField[] =>
 export const isWideDecimal = ({ precision, type }: ParquetField): boolean => precision > 38 && type.kind === "float";
 
 export const bySchema = <File extends ParquetFile>(files: readonly File[]): File[][] =>
-  groupBy(files, ({ fields }) => fields);
+  groupBy(files, ({ chunks }) => chunks.schema);
 
 /** The footer lists the schema's tree depth first. */
 function treeOf(rows: readonly Row[]): Element {

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { at } from "../../../adapters/errors.js";
 import { allOf, join, keyword, sql } from "../../../adapters/sql.js";
 import { canonicalSteps } from "../../model/values/codec.js";
@@ -7,9 +8,9 @@ import { keyCheckQuery, MOST_KEY_BITS } from "../joindiff/full-join.js";
 import { carriedColumns } from "../joindiff/join-values.js";
 import type { Judgement } from "../judge/judgement.js";
 import type { Plan } from "../plan/plan.js";
+import { isSeekableOn } from "../ranges/key-axis.js";
 
-/** Two for each run of rising keys. */
-const MOST_EDGES = 20_000;
+const MOST_RUNS = 10_000;
 
 /** Integers are distinct if their low bits are, which holds for those that count up and is quick to see. */
 async function areLowBitsDistinct(plan: Plan): Promise<boolean> {
@@ -25,8 +26,8 @@ async function areLowBitsDistinct(plan: Plan): Promise<boolean> {
 }
 
 /**
- * Keys are distinct if they come in rising runs that do not overlap, as from sorted files in any order. It takes one
- * thread and no memory, and ends early where the runs are short.
+ * Keys are distinct if they come in rising runs that do not overlap, as from sorted files in any order. Over one scan it
+ * takes one thread and no memory, and ends early where the runs are short.
  */
 async function riseInRuns(plan: Plan): Promise<boolean> {
   const side = at(plan.sides, 0);
@@ -34,22 +35,30 @@ async function riseInRuns(plan: Plan): Promise<boolean> {
   const values = parts.map(({ exact, read }) => exact(read(0)));
   const isWhole = allOf(values.map((value) => sql`${value} is not null`));
   const key = values.length === 1 ? at(values, 0) : sql`case when ${isWhole} then row(${join(values)}) end`;
-  const edges = sql`select * from (select key, ((lag(key) over () < key) is not true)::int as starts,
-      ((key < lead(key) over ()) is not true)::int as ends from (select ${key} as key ${rowsOf(side)}))
-    where starts + ends > 0 limit ${MOST_EDGES}`;
-  const [found, distinct, mostAtOnce] = at(
-    await side.link.rows(sql`select count(*), count(distinct key), max(runs)
-      from (select key, sum(starts - ends) over (order by key) + ends as runs from (${edges}))`),
+  // The first row ends a run too, since only an end shows where the next run starts.
+  const ends = sql`select * from (select key, lead(key) over () as next, row_number() over () as place
+      from (select ${key} as key ${rowsOf(side)}))
+    where case when key < next then place = 1 else true end limit ${MOST_RUNS}`;
+  const runs = sql`select lag(next, 1, key) over (order by place) as low, key as high, next from (${ends})`;
+  const [found = 0, followed, apart] = at(
+    await side.link.rows(sql`select count(*), count(next), count(*) filter (where below < low)
+      from (select low, next, lag(high) over (order by low) as below from (${runs}))`),
     0,
-  );
-  return Number(found) < MOST_EDGES && distinct === found && mostAtOnce === "1";
+  ).map(Number);
+  return found < MOST_RUNS && followed === found - 1 && apart === found - 1;
 }
 
 /** Whether the first side has no key twice. Only the key's columns are read. */
 export async function isFirstSideUnique(plan: Plan): Promise<boolean> {
-  if ((await areLowBitsDistinct(plan)) || (await riseInRuns(plan))) return true;
+  const { link, table } = at(plan.sides, 0);
+  const inRuns = () => link.connection.sideBySide?.(2, () => riseInRuns(plan)) ?? riseInRuns(plan);
+  const byBits = () => areLowBitsDistinct(plan);
+  // Runs cost less than bits, which pay only with more cores than the one that the rest of the comparison leaves.
+  const triesRunsFirst =
+    availableParallelism() <= 2 && table.stored?.isOneScan && isSeekableOn(plan, at(plan.key, 0), 0);
+  for (const proves of triesRunsFirst ? [inRuns, byBits] : [byBits, inRuns]) if (await proves()) return true;
   const query = keyCheckQuery({ plan, axis: undefined }, [], 0);
-  const [all, distinct = all] = at(await at(plan.sides, 0).link.rows(query), 0);
+  const [all, distinct = all] = at(await link.rows(query), 0);
   return all === distinct;
 }
 
