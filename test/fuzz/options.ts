@@ -142,11 +142,11 @@ const OPTIONS: Record<string, Option> = {
     chance: 0.3,
     apply(run, random) {
       const { columns, sides } = run.data;
-      // Text that has an offset other than UTC's has no age.
-      const mayHaveOffset = ({ kind, isComputed, isRespelled }) => isComputed || (isRespelled && kind === "timestamp");
+      // Text with an offset other than UTC's has no age, and a date that is spelled as its midnight is as old as that.
+      const mayAgeOtherwise = ({ isComputed, isRespelled }) => isComputed || isRespelled;
       const hasAge = (place: number) =>
         ["date", "timestamp"].includes(columns[place].kind) &&
-        sides.every(({ fields: { [place]: field } }) => field.form === "typed" || !mayHaveOffset(field));
+        sides.every(({ fields: { [place]: field } }) => field.form === "typed" || !mayAgeOtherwise(field));
       const places = others(run).filter(hasAge);
       if (places.length === 0 || !sides.every(hasColumns)) return;
       const place = random.pick(places);
