@@ -17,7 +17,7 @@ export const BUILT_IN: readonly Adapter[] = [
     title: "MySQL",
     uri: "mysql://USER:PASSWORD@HOST:3306/DATABASE",
     tested: "real server",
-    testedOn: "MySQL 8.4; 9.6 was tried by hand",
+    testedOn: "MySQL 8.4; 5.7 and 9.6 were tried by hand",
     load: async () => (await import("./mysql/connection.js")).connect,
   },
   {
