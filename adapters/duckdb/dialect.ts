@@ -118,6 +118,8 @@ export const duckdb: Dialect = {
   },
   exactText: (value) => sql`((${value}) collate "binary")`,
   comparesExactly: (type) => type.kind === "float" || type.kind === "binary" || standard.comparesExactly(type),
+  // IS DISTINCT FROM orders the two values, which for texts costs more than to see that they are equal.
+  differs: (left, right) => sql`case when ${left} = ${right} then false else ${standard.differs(left, right)} end`,
   cells: { ...cells, respell, reread: async (code, source) => (await import("./reread.js")).reread(code, source) },
   packing,
   // Repeats in hash() do no harm here: it only chooses which values are counted.
