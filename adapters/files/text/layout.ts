@@ -178,12 +178,13 @@ function layoutIn(label: string, whole: Head, options: FileOptions, usual: strin
         other.fit - one.fit ||
         (one.fit > 0 ? one.layout.skipLines - other.layout.skipLines || other.width - one.width : 0),
     );
-  const fittest = at(attempts, 0);
+  const best = at(attempts, 0);
   // Under the wrong delimiter, empty rows pass for the values of one column, and may fill its whole sample.
-  const best = attempts.find(({ emptyAbove }) => emptyAbove >= fittest.emptyAbove + SAMPLE_RECORDS) ?? fittest;
+  // Only the rows below them can tell, so the head has to reach those.
+  const furthest = attempts.find(({ emptyAbove }) => emptyAbove >= best.emptyAbove + SAMPLE_RECORDS) ?? best;
   const { length } = whole.content;
   const fewest = length > MAX_ROW_BYTES ? 1 : length > LONG_HEAD ? 3 : SAMPLE_RECORDS;
-  if (!whole.isWhole && !best.fault && best.records < fewest) return undefined;
+  if (!whole.isWhole && !furthest.fault && furthest.records < fewest) return undefined;
   const rival = attempts[1];
   const isTie = rival?.fit === 1 && rival.width === best.width && rival.layout.skipLines === best.layout.skipLines;
   if (isTie && best.layout.delimiter !== "\t" && rival.layout.delimiter !== options.decimal) {
@@ -193,7 +194,8 @@ function layoutIn(label: string, whole: Head, options: FileOptions, usual: strin
       `Say which is meant: ${[best, rival].map(({ layout }) => flag(options, "delimiter", layout.delimiter)).join(" or ")}.`,
     );
   }
-  if (best.fault) throw best.fault;
+  const fault = best.fault ?? furthest.fault;
+  if (fault) throw fault;
   return best.layout;
 }
 

@@ -30,6 +30,16 @@ test.each([";", "\t", "|"])("many empty rows on top do not hide the delimiter %j
   expect(result.rows).toMatchObject({ unchanged: 1, removed: 1, added: 1 });
 });
 
+test.each([
+  [250, ""],
+  [250, "x\n"],
+  [90_000, "x\n"],
+])("%i lone bars and then %j are the values of one column", async (bars, rest) => {
+  const side = (rows: number) => folder.write(`bars${rows}.csv`, `${"||\n".repeat(rows)}${rest}`);
+  const { rows } = await compare(side(bars), side(bars + 50), { noHeader: true });
+  expect(rows).toMatchObject({ added: 50, removed: 0, unchanged: bars + (rest ? 1 : 0) });
+});
+
 test.each(["\n", ";;\n"])("a file that starts with too many empty lines is refused: %j", async (line) => {
   const root = tree(`blank ${line.length}`, { "a.csv": "id\n1\n", "b.csv": `${line.repeat(100_001)}id\n2\n` });
   await expect(read(root)).rejects.toThrow("b.csv starts with more than 100,000 empty lines");
