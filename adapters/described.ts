@@ -3,6 +3,7 @@ import { at, DiffError } from "./errors.js";
 import { keysFrom } from "./keys.js";
 import { listNames } from "./names.js";
 import type { Sql } from "./sql.js";
+import type { Result } from "./transactions.js";
 
 // What the catalogs of PostgreSQL and MySQL make of their findings.
 
@@ -31,11 +32,17 @@ export function signatures<Field extends { readonly name: string }>(typeOf: (fie
   const typesOf = (fields: readonly Field[]) => new Map(fields.map((field) => [field.name, typeOf(field)]));
   return {
     of: (query: Sql, fields: readonly Field[]): Table["signature"] => ({ query, types: typesOf(fields) }),
-    /** Also locks the tables against DDL until the transaction ends. */
-    async check(ask: (query: Sql) => Promise<{ fields: Field[] }>, label: string, tables: readonly Table[]) {
-      for (const { signature, path = ["a query"] } of tables) {
-        if (!signature) continue;
-        const types = typesOf((await ask(signature.query)).fields);
+    /** Also locks the tables against DDL until the transaction ends. Gives the results of the queries that are sent along. */
+    async check(
+      askAll: (queries: Sql[]) => Promise<Result<Field>[]>,
+      label: string,
+      tables: readonly Table[],
+      along: readonly Sql[] = [],
+    ): Promise<Result<Field>[]> {
+      const signed = tables.flatMap(({ signature, path = ["a query"] }) => (signature ? { signature, path } : []));
+      const results = await askAll([...signed.map(({ signature }) => signature.query), ...along]);
+      for (const [index, { signature, path }] of signed.entries()) {
+        const types = typesOf(at(results, index).fields);
         const altered = [...signature.types].filter(([name, type]) => types.get(name) !== type).map(([name]) => name);
         if (altered.length === 0) continue;
         throw new DiffError("QUERY_FAILED", {
@@ -43,6 +50,7 @@ export function signatures<Field extends { readonly name: string }>(typeOf: (fie
           remedy: "Run the comparison again.",
         });
       }
+      return results.slice(signed.length);
     },
   };
 }

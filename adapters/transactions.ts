@@ -2,12 +2,12 @@ import type { EventEmitter } from "node:events";
 import { Socket } from "node:net";
 import { cancellable, connectDeadline, withinCancelTimeout, withinConnectTimeout } from "./cancel.js";
 import type { Connection, Context, Relation, Row, Session, Spool, Table } from "./contract.js";
-import { DiffError, type EngineErrorCode, engineError, hasCode, isDiskFull } from "./errors.js";
+import { at, DiffError, type EngineErrorCode, engineError, hasCode, isDiskFull } from "./errors.js";
 import { LoginPool } from "./pool.js";
 import type { Quoting, Sql } from "./sql.js";
 
 // Sessions on pooled logins. Queries go to the driver itself, so `?` and `:x` stay text. knex runs the transactions that
-// write. The driver begins those that read, which saves each a round trip.
+// write. The driver begins those that read, which saves round trips.
 
 export interface Result<Field> {
   readonly rows: Row[];
@@ -36,6 +36,8 @@ export interface Driver<Client, Field> extends Catalog<Field> {
   logout(client: Client): unknown;
   /** Begins a transaction that only reads. `prelude` is the engine's own SQL, from whoever opened it. */
   beginReading(client: Client, prelude: string): Promise<unknown>;
+  /** The same, and in that round trip some statements that hold no user's SQL. Gives a result for each. */
+  readonly beginWith?: (client: Client, prelude: string, statements: readonly string[]) => Promise<Result<Field>[]>;
   /** Runs first in a transaction that writes. */
   prepareWriting(client: Client): Promise<unknown>;
   /** Takes one statement only, so that a user's SQL cannot end the read-only transaction. */
@@ -52,6 +54,8 @@ export interface Transaction<Field> {
   readonly session: Session;
   /** A statement of the adapter's own, which is neither logged nor counted. */
   ask(query: Sql, signal: AbortSignal): Promise<Result<Field>>;
+  /** Several such, in as few round trips as the driver allows. */
+  askAll(queries: readonly Sql[], signal: AbortSignal): Promise<Result<Field>[]>;
 }
 
 export interface Server<Field> {
@@ -144,7 +148,22 @@ function openServer<Client extends EventEmitter, Field>(
       return statement;
     }
 
-    const ask = (signal: AbortSignal) => (query: Sql) => send(signal, (own) => driver.query(own, logged(query)));
+    async function askAll(queries: readonly Sql[], signal: AbortSignal, render = (one: Sql) => one.render(quoting)) {
+      const { beginWith } = driver;
+      if (beginWith && !reading && !isOutside && !queries.some(({ hasUserSql }) => hasUserSql)) {
+        return onLogin(signal, (own) => {
+          const results = beginWith(own, prelude, queries.map(render));
+          // After a syntax error the transaction has not begun, so nothing may follow a failure.
+          reading = results;
+          return results;
+        });
+      }
+      const results: Result<Field>[] = [];
+      for (const query of queries) results.push(await send(signal, (own) => driver.query(own, render(query))));
+      return results;
+    }
+
+    const ask = (signal: AbortSignal) => async (query: Sql) => at(await askAll([query], signal, logged), 0);
 
     const write: Session["write"] = async (statements, signal) => {
       hasWritten = true;
@@ -194,7 +213,7 @@ function openServer<Client extends EventEmitter, Field>(
       write,
       close,
     };
-    return { session, ask: (query, signal) => send(signal, (own) => driver.query(own, query.render(quoting))) };
+    return { session, askAll, ask: async (query, signal) => at(await askAll([query], signal), 0) };
   }
 
   function askOutside(query: Sql, signal: AbortSignal): Promise<Row[]> {

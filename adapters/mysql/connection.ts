@@ -31,12 +31,13 @@ const SQL_MODE = ["NO_ZERO_IN_DATE", "NO_ZERO_DATE", "TRADITIONAL", "EMPTY_STRIN
 
 // An offset, since 'UTC' needs the zone tables. A server-wide sql_select_limit would silently drop rows. Without
 // autocommit, a session's first query begins its transaction.
-const SET_UP = [
-  `set names utf8mb4, autocommit = 0, time_zone = '+00:00', group_concat_max_len = 4294967295,
+const SET_UP = `set names utf8mb4, autocommit = 0, time_zone = '+00:00', group_concat_max_len = 4294967295,
     sql_select_limit = 18446744073709551615, net_write_timeout = 3600,
-    sort_buffer_size = cast(greatest(@@sort_buffer_size, ${SORT_BYTES}) as unsigned), sql_mode = ${SQL_MODE}`,
-  "set session transaction isolation level repeatable read, read only",
-];
+    sort_buffer_size = cast(greatest(@@sort_buffer_size, ${SORT_BYTES}) as unsigned), sql_mode = ${SQL_MODE}`;
+
+/** One statement is a round trip less. MySQL before 5.7.20 and MariaDB before 11.1 lack these variables. */
+const SET_UP_AT_ONCE = `${SET_UP}, session transaction_isolation = 'REPEATABLE-READ', session transaction_read_only = 1`;
+const SET_UP_IN_STEPS = [SET_UP, "set session transaction isolation level repeatable read, read only"];
 
 const MAKE_WRITABLE = ["set session transaction read write", "begin"];
 
@@ -77,6 +78,16 @@ function connectWith(engine: string, config: ConnectionOptions, context: Context
   const label = `${engine} at ${address}${config.database ? `/${config.database}` : ""}`;
   const streamed = async <T>(client: Client, query: string, sink: Sink<T>) =>
     (await unlessCut(client, label, await streamRows(client, query, sink))).taken;
+  let needsSteps = false;
+  async function setUp(client: Client) {
+    try {
+      if (!needsSteps) return void (await readRows(client, SET_UP_AT_ONCE));
+    } catch (error) {
+      if (codeOf(error) !== "ER_UNKNOWN_SYSTEM_VARIABLE") throw error;
+      needsSteps = true;
+    }
+    for (const statement of SET_UP_IN_STEPS) await readRows(client, statement);
+  }
   const driver: Driver<Client, FieldPacket> = {
     knexClient: "mysql2",
     label,
@@ -87,7 +98,7 @@ function connectWith(engine: string, config: ConnectionOptions, context: Context
     async login(socket) {
       const client = createConnection({ ...config, stream: () => dial(socket, config) }).on("error", () => {});
       await promisify(client.connect.bind(client))();
-      for (const statement of SET_UP) await readRows(client, statement);
+      await setUp(client);
       return client;
     },
     logout: (client) => promisify(client.end.bind(client))(),

@@ -1,6 +1,6 @@
 import type { FieldPacket } from "mysql2";
-import { withinCancelTimeout } from "../cancel.js";
-import type { Snapshot, Table } from "../contract.js";
+import { closingOnFailure, withinCancelTimeout } from "../cancel.js";
+import type { Session, Snapshot, Table } from "../contract.js";
 import { sql } from "../sql.js";
 import type { Server, Transaction } from "../transactions.js";
 import { signature } from "./catalog.js";
@@ -17,7 +17,6 @@ export async function openSnapshot(
 ): Promise<Snapshot> {
   const first = server.begin();
   let others = Array.from({ length: sessions - 1 }, () => server.begin());
-  const unused = () => [first, ...others].map(({ session }) => session);
 
   async function withOthers(step: (transaction: Transaction<FieldPacket>) => Promise<unknown>) {
     const kept = others.map((other) =>
@@ -36,9 +35,14 @@ export async function openSnapshot(
   }
 
   const start = ({ ask }: Transaction<FieldPacket>) => ask(sql`start transaction with consistent snapshot`, signal);
-  const lock = ({ ask }: Transaction<FieldPacket>) =>
-    signature.check((query) => ask(query, signal), server.label, tables);
+  const lock = ({ askAll }: Transaction<FieldPacket>) =>
+    signature.check((queries) => askAll(queries, signal), server.label, tables);
   const bePatient = ({ ask }: Transaction<FieldPacket>) => ask(sql`set lock_wait_timeout = default`, signal);
+  async function join(other: Transaction<FieldPacket>): Promise<Session> {
+    const locking = lock(other).finally(() => bePatient(other));
+    await closingOnFailure(locking, other.session.close);
+    return other.session;
+  }
   try {
     // The first session asks first, so that it gets a login where the server allows few. An ALTER TABLE that queues
     // behind it must not hold up the others, which it waits for.
@@ -48,17 +52,18 @@ export async function openSnapshot(
     await Promise.all([start(first), withOthers(start)]);
     const [after] = await Promise.all([others[0] && logWrites(others[0]).catch(() => undefined), lock(first)]);
     const isQuiet = before > 0 && after === before;
-    await withOthers((other) => lock(other).finally(() => bePatient(other)));
-    const left = unused();
+    const left = [Promise.resolve(first.session), ...others.map(join)];
+    // The first session is put to work while the others lock.
+    void Promise.allSettled(left);
     return {
       sessions: left.length,
       isShared: left.length === 1 || isQuiet,
       session: async () => left.shift() ?? Promise.reject(new Error("The snapshot has no more sessions.")),
-      close: async () => void (await Promise.all(left.splice(0).map((session) => session.close()))),
+      close: async () => void (await Promise.allSettled(left.splice(0).map(async (one) => (await one).close()))),
     };
   } catch (error) {
     await withinCancelTimeout(() => withOthers(bePatient));
-    await Promise.all(unused().map((session) => session.close()));
+    await Promise.all([first, ...others].map(({ session }) => session.close()));
     throw error;
   }
 }

@@ -29,9 +29,10 @@ const SET_UP = `select set_config(name, wanted, true) from (values
     ('work_mem', (greatest(pg_size_bytes(current_setting('work_mem')) / 1024, ${SORT_KILOBYTES}))::text)) s(name, wanted)
   where current_setting(name, true) is not null`;
 
-const AS_TEXT = { rowMode: "array", types: { getTypeParser: () => String }, queryMode: "extended" } as const;
+const AS_TEXT = { rowMode: "array", types: { getTypeParser: () => String } } as const;
+const ONE_STATEMENT = { ...AS_TEXT, queryMode: "extended" } as const;
 
-export const query = (client: Client, text: string) => client.query<(string | null)[]>({ text, ...AS_TEXT });
+export const query = (client: Client, text: string) => client.query<(string | null)[]>({ text, ...ONE_STATEMENT });
 
 /** What sets apart an engine that speaks this protocol. */
 export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef>, "quoting"> {
@@ -39,6 +40,8 @@ export interface Flavour extends Catalog<FieldDef>, Pick<Driver<Client, FieldDef
   readonly beginReading: string;
   /** Runs first in each transaction. */
   readonly setUp: string;
+  /** A transaction's first queries can go in one message with its beginning. */
+  readonly takesScripts?: boolean;
   spool(client: Client, query: string, path: string): Promise<Spool>;
   /** A client that has yet to connect. */
   newClient?(config: ClientConfig): Promise<Client>;
@@ -60,6 +63,7 @@ const POSTGRESQL: Flavour = {
   engine: "postgresql",
   beginReading: "begin isolation level repeatable read read only",
   setUp: SET_UP,
+  takesScripts: true,
   quoting: postgresql,
   describe,
   listTables,
@@ -94,6 +98,12 @@ function connectWith(flavour: Flavour, config: Config, context: Context): Promis
   // Set in each transaction, since a pooler refuses it as an option of the login.
   const schemas = join(config.schemas.map((schema) => name(schema))).render(flavour.quoting);
   const searchPath = schemas && `set local search_path to ${schemas};`;
+  const beginning = (prelude: string) => `${flavour.beginReading};${searchPath}${prelude}${flavour.setUp}`;
+  async function beginWith(client: Client, prelude: string, statements: readonly string[]) {
+    const text = [beginning(prelude), ...statements].join(";\n");
+    // For several statements the driver gives an array.
+    return [await client.query<(string | null)[]>({ text, ...AS_TEXT })].flat().slice(-statements.length);
+  }
   const driver: Driver<Client, FieldDef> = {
     ...flavour,
     knexClient: "pg",
@@ -106,7 +116,8 @@ function connectWith(flavour: Flavour, config: Config, context: Context): Promis
       return client;
     },
     logout: (client) => client.end(),
-    beginReading: (client, prelude) => client.query(`${flavour.beginReading};${searchPath}${prelude}${flavour.setUp}`),
+    beginReading: (client, prelude) => client.query(beginning(prelude)),
+    ...(flavour.takesScripts && { beginWith }),
     prepareWriting: (client) => client.query(searchPath + flavour.setUp),
     query: flavour.query ?? query,
     cancel: (client) => cancelQuery(config, client as Client & BackendKey),

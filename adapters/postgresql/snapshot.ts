@@ -65,15 +65,11 @@ export async function openSnapshot(
 ): Promise<Snapshot> {
   async function enter(prelude: string, isExporter: boolean, own: AbortSignal) {
     const transaction = server.begin(prelude);
-    const ask = (query: Sql) => transaction.ask(query, own);
     try {
-      await signature.check(ask, server.label, tables);
       const exported = isExporter ? sql`pg_export_snapshot()` : sql`null`;
-      const [id, isNewer, isForeign, lockable, arePlain] = at(
-        (await ask(sql`select ${exported}, * from (${LOCKED}) locked`)).rows,
-        0,
-      );
-      await ask(sql`savepoint datadiff`);
+      const along = [sql`select ${exported}, * from (${LOCKED}) locked`, sql`savepoint datadiff`];
+      const results = await signature.check((queries) => transaction.askAll(queries, own), server.label, tables, along);
+      const [id, isNewer, isForeign, lockable, arePlain] = at(at(results, 0).rows, 0);
       const isChecked = isNewer === "f" && arePlain === "t" && tables.every((table) => table.signature);
       const session = checkedSession(server, transaction, { hasSavepoint: true, isChecked });
       return { session, isNewer: isNewer === "t", isForeign, lockable, id };

@@ -1,5 +1,6 @@
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { doubling } from "../../adapters/dialect.js";
+import { diff } from "../../src/index.js";
 import { describeConformance, type Fixture, quoted } from "../conformance/index.js";
 import { describeWholeRows } from "../diff/hashdiff/whole-rows.js";
 import { changeUri, onMysql } from "../servers/index.js";
@@ -47,6 +48,12 @@ const fixture: Fixture = {
   slowQuery: "select sleep(60)",
   gaps: { "NaN and infinities": "MariaDB cannot store them" },
 };
+
+test("sessions only read, on a server without the variable transaction_read_only", async () => {
+  const table = "(select 1 as id, @@tx_read_only as read_only)";
+  const { result } = await diff({ sources: [{ database: uri(), table }, [{ id: 1, read_only: 1 }]], key: ["id"] });
+  expect(result).toBe("same");
+});
 
 describeConformance(fixture);
 describeDiffs(fixture, "postgresql");

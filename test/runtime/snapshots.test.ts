@@ -1,3 +1,4 @@
+import { createConnection } from "mysql2/promise";
 import { Client } from "pg";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseRequest } from "../../conf/request.js";
@@ -159,14 +160,24 @@ describe("PostgreSQL", () => {
       create table p1 partition of p default; insert into p values (1), (2);
       create view shown as table p; create materialized view kept as table p;
       create function hidden() returns setof p language plpgsql stable as 'begin return query table p; end'`);
+    const other = new Client(postgresql.uri);
+    await other.connect();
+    onTestFinished(() => other.end());
+    const until = (lock: string) => `do $$ begin while not exists (select from pg_locks where ${lock}
+      and database = (select oid from pg_database where datname = current_database())) loop end loop; end $$`;
+    // It commits once the run, which has its snapshot by then, waits for the table.
+    let reloading: Promise<unknown> | undefined;
+    const reload = once(() => {
+      reloading = other.query(`${statements}; ${until("not granted")}`);
+      runNow(postgresql, until("mode = 'AccessExclusiveLock' and relation in ('p1'::regclass, 'kept'::regclass)"));
+    });
     let isReading = false;
-    const reload = once(() => runNow(postgresql, statements));
     const source = await proxied(postgresql, (chunk) => void (isReading && chunk.includes("limit 0") && reload()));
     const result = await diff({
       sources: [{ ...source, table }, [{ id: 1 }, { id: 2 }]],
       onProgress: ({ unit }) => (isReading ||= unit === "rows"),
     });
-    expect([isReading, result.rows.unchanged]).toEqual([true, 2]);
+    expect([Boolean(await reloading), result.rows.unchanged]).toEqual([true, 2]);
   });
 
   test("nor is a table that only a filter reads", async () => {
@@ -191,6 +202,16 @@ describe("PostgreSQL", () => {
     const onProgress = ({ done, total }) => (isReading = done < total);
     const result = await compare(source, postgresql.table("b"), { threads: 1, onProgress });
     expect([marks(result), checks]).toEqual([["-999999"], 1]);
+  });
+
+  test("a session joins the snapshot in one round trip", async () => {
+    await makeTables(postgresql);
+    const joins: string[] = [];
+    const source = await proxied(postgresql, (chunk) => {
+      if (chunk.includes("transaction snapshot")) joins.push(String(chunk));
+    });
+    expect(marks(await compare(source, postgresql.table("b"), { threads: 2 }))).toEqual(["-999999"]);
+    expect(joins).toEqual([expect.stringMatching(/begin.*limit 0.*pg_locks.*savepoint/s)]);
   });
 
   test("a session that never gets into the snapshot, as behind a full pooler, holds nothing up", async () => {
@@ -257,6 +278,24 @@ describe("MySQL", () => {
     const database = await newLogin(mysql, "grant select on a to LOGIN");
     await mysql.run(`alter user ${new URL(database).username} with max_user_connections ${most}`);
     expect(marks(await compare({ database, table: "a" }, mysql.table("b")))).toEqual(["-999999"]);
+  });
+
+  test("a TRUNCATE that queues between the sessions' locks takes no row from the run", async () => {
+    await makeTables(mysql);
+    const other = await createConnection(mysql.uri);
+    onTestFinished(() => other.end());
+    await mysql.run(`create procedure until_queued() while not exists (select 1 from information_schema.processlist
+      where db = '${mysql.name}' and state like '%metadata lock') do do sleep(0.01); end while`);
+    let [hasSnapshots, locks] = [false, 0];
+    let truncating: Promise<unknown> | undefined;
+    const source = await proxied(mysql, (chunk) => {
+      hasSnapshots ||= chunk.includes("consistent snapshot");
+      if (!hasSnapshots || !chunk.includes("limit 0") || ++locks !== 2) return;
+      truncating = other.query("truncate a");
+      runNow(mysql, "call until_queued()");
+    });
+    expect(marks(await compare(source, mysql.table("b")))).toEqual(["-999999"]);
+    expect(await truncating).toBeDefined();
   });
 
   test("a key that moves between the sessions' snapshots is not lost", async () => {

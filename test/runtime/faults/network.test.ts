@@ -80,7 +80,7 @@ describe.each(isThorough ? SERVER_ENGINES : SERVER_ENGINES.slice(0, 1))("%s", (e
   });
 
   test("a server that falls silent after the login meets it too", async () => {
-    const proxy = await proxied(at(engine === "mysql" ? "isolation level" : "server_encoding", "hang"));
+    const proxy = await proxied(at(engine === "mysql" ? "max_allowed_packet" : "server_encoding", "hang"));
     await expect(diff({ sources: sourcesAt(proxy.uri), connectTimeout: "2s" })).rejects.toMatchObject({
       code: "CONNECT_FAILED",
     });

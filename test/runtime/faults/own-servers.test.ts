@@ -51,6 +51,7 @@ const ENGINES = {
       startMysql({
         settings: {
           "require-secure-transport": "ON",
+          "transaction-isolation": "READ-COMMITTED",
           "ssl-ca": "right.crt",
           "ssl-cert": "server.crt",
           "ssl-key": "server.key",
@@ -105,6 +106,11 @@ describe.each(["postgresql", "mysql"] as const)("%s", (engine) => {
     ["no password", () => uriWith("", { password: "" }), "LOGIN_REFUSED"],
     ["no client certificate", () => uriWith("", { username: "holder", password: "" }), "LOGIN_REFUSED"],
   ])("%s", async (_, uri, expected) => expect(await outcomeOf(uri())).toBe(expected));
+
+  test.runIf(engine === "mysql")("sessions keep their snapshot, whatever the server's default", async () => {
+    const where = "id < 10 and @@transaction_isolation = 'REPEATABLE-READ'";
+    expect((await diff({ sources: sourcesAt(uriWith()), where })).rows.unchanged).toBe(9);
+  });
 
   test("a client certificate", async () => {
     const { path } = certificates();

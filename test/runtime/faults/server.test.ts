@@ -121,7 +121,7 @@ describe.each(SERVER_ENGINES)("%s", (engine) => {
         /^copy \(select\b.*\) to stdout$/s,
         /^(begin isolation level repeatable read read only|rollback|savepoint \w+|)$/,
         /^(start transaction with consistent snapshot$|show (warnings$|create table |global status ))/,
-        /^set (names utf8mb4,|session transaction isolation level repeatable read, read only$)/,
+        /^set names utf8mb4,/,
       ];
       expect(statements.length).toBeGreaterThan(20);
       expect(statements.filter((statement) => !ALLOWED.some((shape) => shape.test(statement)))).toEqual([]);
@@ -151,6 +151,14 @@ describe.each(SERVER_ENGINES)("%s", (engine) => {
     await expect(diff({ sources })).rejects.toMatchObject({
       code: "QUERY_FAILED",
       problem: expect.stringMatching(/read.only/i),
+    });
+    expect(await SERVERS[engine].run(database.uri, "select count(*) from b")).toEqual([["2999"]]);
+  });
+
+  test("a query cannot end its transaction and go on to write", async () => {
+    const table = "(select 1 as id) one; commit; delete from b; commit; select * from (select 1 as id)";
+    await expect(diff({ sources: [database.table(table), database.table("a")] })).rejects.toMatchObject({
+      code: "QUERY_FAILED",
     });
     expect(await SERVERS[engine].run(database.uri, "select count(*) from b")).toEqual([["2999"]]);
   });
