@@ -93,8 +93,10 @@ export interface LoosePart {
 export interface Checksums {
   /** Lower-case hex of the MD5 of a text's UTF-8 bytes. */
   md5Hex(value: Sql): Sql;
-  /** The same for SHA-256, which is slower. It serves against an engine that has no MD5. */
+  /** The same for SHA-256. It serves against an engine that has no MD5. */
   readonly sha256Hex?: (value: Sql) => Sql;
+  /** `sha256Hex` uses the processor's SHA instructions, which makes it about twice as quick as MD5. */
+  readonly prefersSha256?: boolean;
   /** Set by `withoutMd5`. */
   readonly lacksMd5?: boolean;
   /** The first `digits` hex digits, at most 15, as an integer. */

@@ -190,6 +190,7 @@ export const mysql: Dialect = {
   trimEnd,
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha2(${value}, 256)`,
+  prefersSha256: true,
   hexToInt,
   exactSum: (value) => sql`sum(${value})`, // a sum of integers is a decimal
   divide: (dividend, divisor) => sql`(${dividend}) div ${divisor}`,

@@ -211,6 +211,7 @@ export const postgresql: Dialect = {
   directConcat,
   textHex: (value) => sql`encode(${utf8(value)}, 'hex')`,
   sha256Hex: (value) => sql`encode(sha256(${utf8(value)}), 'hex')`,
+  prefersSha256: true,
   hexToInt,
   exactSum: (value) => sql`sum(${value})`, // a sum of bigint is numeric
   position(value, type) {

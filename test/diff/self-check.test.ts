@@ -44,6 +44,7 @@ test("a sound dialect passes in silence", async () => {
 describe("a wrong or missing hash is warned of, and the rows are fetched", () => {
   test.each<[string, TestDatabase, Flaw]>([
     ["a constant", postgresql, () => ({ md5Hex: () => sql`md5('')` })],
+    ["a constant SHA-256", mysql, () => ({ sha256Hex: () => sql`sha2('', 256)` })],
     ["no such function", postgresql, () => ({ md5Hex: (value) => sql`no_md5(${value})` })],
     ["a sum in doubles", mysql, () => ({ hexToInt: (hex, digits) => sql`conv(left(${hex}, ${digits}), 16, 10)` })],
     ["lengths in characters", mysql, () => ({ byteLength: (value) => sql`char_length(${value})` })],

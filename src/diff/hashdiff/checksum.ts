@@ -2,7 +2,7 @@ import { leading } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
 import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
-import { columnsText, fieldsHash, HASH_DIGITS, hashOf } from "../plan/row-text.js";
+import { columnsText, fieldsHash, HASH_DIGITS, hashOf, quickSha256 } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
 import { type Aggregation, bucketId, type Question } from "../ranges/buckets.js";
 import { type KeySpace, POSITION_DIGITS } from "../ranges/conditions.js";
@@ -44,6 +44,13 @@ export function methodFor(plan: Plan, grid: Grid, rows = Infinity, trustsOrder =
   return canJoin && isNarrow && (hasRowPerPosition || rows <= MOST_SLICE_ROWS) ? "one MD5 per bucket" : "summed MD5";
 }
 
+/**
+ * Whether SHA-256 takes the place of the method's MD5. Rows are still placed by MD5, which stored slices rely on, and
+ * so a row with no key, whose hash is also its place, keeps it.
+ */
+export const takesSha256 = ({ key, sides }: Plan): boolean =>
+  key.length > 0 && sides.every(({ dialect }) => quickSha256(dialect));
+
 /** What sorts a bucket's rows. Any order is sound, but sides that sort differently get unequal checksums. */
 const sortKeys = ({ key, sides }: Plan, side: number): Sql[] =>
   key.map((column) => {
@@ -71,8 +78,9 @@ function aggregationOf(plan: Plan, side: number, method: Method, isInOrder = fal
     return keyword(alias);
   };
   const row = () => naming(columnsText(plan, plan.columns, side), "dd_t");
+  const hex = (value: Sql) => (takesSha256(plan) && quickSha256(dialect)?.(value)) || dialect.md5Hex(value);
   // As many bits as a row's hash has. The rest would be a third of the answer.
-  const digest = (value: Sql) => leading(dialect, dialect.md5Hex(value), HASH_DIGITS);
+  const digest = (value: Sql) => leading(dialect, hex(value), HASH_DIGITS);
   function checksum(): Sql {
     const { orderedConcat, storedConcat, nativeHash, ownOrder } = dialect;
     if (method === "one MD5 per bucket" && storedConcat) return digest(storedConcat(row()));
@@ -82,7 +90,9 @@ function aggregationOf(plan: Plan, side: number, method: Method, isInOrder = fal
       const order = sortKeys(plan, side).map((key, place) => naming(key, `dd_o${place}`));
       return digest(orderedConcat(value, join(order)));
     }
-    if (method !== "native hash" || !nativeHash) return dialect.integerText(dialect.exactSum(hashOf(dialect, row())));
+    if (method !== "native hash" || !nativeHash) {
+      return dialect.integerText(dialect.exactSum(dialect.hexToInt(hex(row()), HASH_DIGITS)));
+    }
     const ofFields = fieldsHash(plan, side);
     return dialect.integerText(dialect.exactSum(ofFields ? naming(ofFields, "dd_h") : nativeHash.of(row())));
   }

@@ -27,7 +27,7 @@ import {
   isMostlyUnequal,
 } from "./bisect.js";
 import { withoutBystanders } from "./bystanders.js";
-import { checksumQuestion, compareChecksums, joinsAsStored, methodFor } from "./checksum.js";
+import { checksumQuestion, compareChecksums, joinsAsStored, methodFor, takesSha256 } from "./checksum.js";
 import { withoutEqualLines } from "./equal-lines.js";
 import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
@@ -148,7 +148,8 @@ class HashDiff implements Strategy {
       text: "the characters in which keys vary most",
       hash: `a hash of the ${plan.key.length ? "key" : "row"}`,
     }[grid.axis];
-    const method = this.#method(first, grid).replace("MD5", at(plan.sides, 0).dialect.lacksMd5 ? "SHA-256" : "MD5");
+    const hash = takesSha256(plan) || at(plan.sides, 0).dialect.lacksMd5 ? "SHA-256" : "MD5";
+    const method = this.#method(first, grid).replace("MD5", hash);
     const whyOne = this.#isSeekable ? "the table is small" : "a range of keys is not cheap to read on every side";
     return [
       `Buckets of about ${number(this.#tuning.leaf * (isSampled ? SAMPLED_LEAVES : 1))} rows, by ${by}; ${method}.`,

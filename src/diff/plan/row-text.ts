@@ -70,6 +70,9 @@ export function rowText(dialect: Dialect, fields: readonly Field[], perGroup = I
 /** 60 bits of a text's MD5. */
 export const hashOf = (dialect: Dialect, value: Sql): Sql => dialect.hexToInt(dialect.md5Hex(value), HASH_DIGITS);
 
+/** The dialect's SHA-256, where that is quicker than its MD5. */
+export const quickSha256 = ({ prefersSha256, sha256Hex }: Dialect) => (prefersSha256 ? sha256Hex : undefined);
+
 const mostBytes = (type: ColumnType) => (isBare(type) ? 80 : (type.maxLength ?? Infinity) * 4 + 12);
 
 /** Frames and a group size that keep the text within every side's limit. All sides must use the same. */

@@ -4,9 +4,9 @@ import { type Frame, HASH_DIGITS } from "../plan/row-text.js";
 
 // The row text and its checksums in TypeScript, which every engine has to match.
 
-/** `lacksMd5` is the dialect's. */
-export const referenceMd5 = (text: string, lacksMd5 = false): string =>
-  createHash(lacksMd5 ? "sha256" : "md5")
+/** With `bySha256`, the first half of a SHA-256 stands in for it. */
+export const referenceMd5 = (text: string, bySha256 = false): string =>
+  createHash(bySha256 ? "sha256" : "md5")
     .update(text)
     .digest("hex")
     .slice(0, 32);
@@ -19,13 +19,13 @@ export function referenceRowText(row: Row, frames: readonly Frame[]): string {
   return fields.join(",");
 }
 
-export const referenceHash = (text: string, lacksMd5?: boolean): bigint =>
-  BigInt(`0x${referenceMd5(text, lacksMd5).slice(0, HASH_DIGITS)}`);
+export const referenceHash = (text: string, bySha256?: boolean): bigint =>
+  BigInt(`0x${referenceMd5(text, bySha256).slice(0, HASH_DIGITS)}`);
 
 /** The checksum of a bucket whose rows are hashed one by one. */
-export const referenceSum = (texts: readonly string[], lacksMd5?: boolean): bigint =>
-  texts.reduce((sum, text) => sum + referenceHash(text, lacksMd5), 0n);
+export const referenceSum = (texts: readonly string[], bySha256?: boolean): bigint =>
+  texts.reduce((sum, text) => sum + referenceHash(text, bySha256), 0n);
 
 /** The checksum of a bucket whose rows are joined in key order and hashed once. */
-export const referenceConcat = (texts: readonly string[], lacksMd5?: boolean): bigint =>
-  referenceHash(texts.join(";"), lacksMd5);
+export const referenceConcat = (texts: readonly string[], bySha256?: boolean): bigint =>
+  referenceHash(texts.join(";"), bySha256);

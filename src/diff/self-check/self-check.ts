@@ -6,7 +6,16 @@ import { join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { applySteps, canonicalSteps } from "../../model/values/codec.js";
 import { ruleFor, STRICT } from "../../model/values/rule.js";
 import type { Link } from "../../runtime/link.js";
-import { type Field, type Frame, frameFor, hashOf, looseValue, rowText } from "../plan/row-text.js";
+import {
+  type Field,
+  type Frame,
+  frameFor,
+  HASH_DIGITS,
+  hashOf,
+  looseValue,
+  quickSha256,
+  rowText,
+} from "../plan/row-text.js";
 import { referenceConcat, referenceRowText, referenceSum } from "./reference.js";
 import { samplesOf } from "./samples.js";
 
@@ -33,8 +42,10 @@ const COPIES = Array.from({ length: 16 }, (_, index) => index);
 function checksumsOf(dialect: Dialect, row: Sql, texts: readonly Sql[]): Sql[] {
   const { integerText, exactSum, orderedConcat, nativeHash } = dialect;
   const fields = [...texts.map((text) => ({ text })), { integer: sql`a.n` }, { text: integerText(sql`b.n`) }];
+  const sha256 = quickSha256(dialect)?.(row);
   return [
     exactSum(hashOf(dialect, row)),
+    ...(sha256 ? [exactSum(dialect.hexToInt(sha256, HASH_DIGITS))] : []),
     ...(orderedConcat ? [hashOf(dialect, orderedConcat(row, COPY))] : []),
     // An engine's own hash has no reference, but it has to tell the copies apart.
     ...(nativeHash ? [sql`count(distinct ${nativeHash.of(row)})`] : []),
@@ -42,14 +53,12 @@ function checksumsOf(dialect: Dialect, row: Sql, texts: readonly Sql[]): Sql[] {
   ].map((value) => integerText(value));
 }
 
-function referenceChecksums(
-  { orderedConcat, nativeHash, lacksMd5 }: Dialect,
-  samples: readonly Sample[],
-  texts: Row,
-): string[] {
+function referenceChecksums(dialect: Dialect, samples: readonly Sample[], texts: Row): string[] {
+  const { orderedConcat, nativeHash, lacksMd5 } = dialect;
   const rows = COPIES.map((copy) => referenceRowText([...texts, String(copy)], [...framesOf(samples), "bare"]));
   return [
     referenceSum(rows, lacksMd5),
+    ...(quickSha256(dialect) ? [referenceSum(rows, true)] : []),
     ...(orderedConcat ? [referenceConcat(rows, lacksMd5)] : []),
     ...(nativeHash ? [COPIES.length] : []),
     ...(nativeHash?.ofFields ? [COPIES.length] : []),

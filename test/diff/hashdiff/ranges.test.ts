@@ -161,8 +161,8 @@ test("a column may have the name of one of a range's", async () => {
 test.each([
   ["evenly", (n: number) => n * 1_000_003],
   ["in one crowd", (n: number) => (n < ROWS - 5 ? n : n * 1_000_000_007)],
-])("the rows of a bucket are joined for one MD5 where keys lie far apart, %s", async (_, spread) => {
+])("the rows of a bucket are joined for one hash where keys lie far apart, %s", async (_, spread) => {
   const { result, byRanges } = await compareShape({ columns: ["a bigint", "a bigint"], keyOf: (n) => [spread(n)] });
   expect(result.cost.rows_fetched).toBeLessThan(400);
-  expect(byRanges(mysql)[0]).toContain("md5(group_concat(");
+  expect(byRanges(mysql)[0]).toContain("sha2(group_concat(");
 });

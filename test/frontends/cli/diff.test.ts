@@ -143,7 +143,7 @@ describe("the command", () => {
       "9",
     ]);
     expect(status).toBe(0);
-    expect(stdout).toMatch(/First query of right\n.*md5/);
+    expect(stdout).toMatch(/First query of right\n.*sha2/);
     expect(stderr).not.toMatch(/group by dd_b|count\(\*\)/);
   });
 
