@@ -4,6 +4,10 @@ import { codeOf, DiffError } from "../../errors.js";
 import { badLine, type LocalFile } from "../reading.js";
 
 const LINE_END = /\r\n?|\n/g;
+/** Each read wakes another thread. */
+const READ_BYTES = 2 ** 18;
+/** V8 asks the system for fresh pages for each longer text. */
+const TEXT_BYTES = 2 ** 16;
 // Names that Python users know and the Encoding Standard lacks.
 const ALIASES: Record<string, string> = {
   "utf-8-sig": "utf-8",
@@ -29,11 +33,11 @@ function decoderFor(encoding: string, fatal: boolean): TextDecoder {
 export const isUtf8 = (encoding = "utf-8"): boolean => decoderFor(encoding, true).encoding === "utf-8";
 
 async function* decoded(path: string, decoder: TextDecoder, onRead?: (bytes: number) => void): AsyncGenerator<string> {
-  // V8 asks the system for fresh pages for each longer text.
-  const stream = createReadStream(path, { highWaterMark: 1 << 16 });
+  const stream = createReadStream(path, { highWaterMark: READ_BYTES });
   for await (const chunk of stream) {
     onRead?.(stream.bytesRead);
-    yield decoder.decode(chunk, { stream: true });
+    for (let start = 0; start < chunk.length; start += TEXT_BYTES)
+      yield decoder.decode(chunk.subarray(start, start + TEXT_BYTES), { stream: true });
   }
   yield decoder.decode();
 }
