@@ -85,6 +85,9 @@ const hexToInt = (hex: Sql, digits: number) => sql`cast('0x' || left(${hex}, ${d
 const MOST_JOINED_BYTES = 256;
 export const TOO_LONG_TO_JOIN = "A row is too long to be joined with others.";
 
+/** Each value of a list takes 10 µs to plan, and memory that no limit counts. */
+const MOST_LISTED = 500;
+
 // DuckDB's own hash() is left alone: it repeats on 13% of a million codes like ORD-0238-LINE-00.
 export const duckdb: Dialect = {
   ...standard,
@@ -108,6 +111,10 @@ export const duckdb: Dialect = {
   storedConcat: (value) =>
     sql`string_agg(case when strlen(${value}) <= ${MOST_JOINED_BYTES} then ${value} else error(${text(TOO_LONG_TO_JOIN)}) end, ';')`,
   divide: (dividend, divisor) => sql`(${dividend}) // ${divisor}`,
+  inManyIntegers: (value, integers) =>
+    integers.length > MOST_LISTED
+      ? sql`${value} in (select cast(unnest(string_split(${text(integers.join())}, ',')) as bigint))`
+      : undefined,
   position(value, type) {
     if (type.kind === "integer") return sql`cast(${value} as bigint)`;
     if (type.kind === "decimal") return sql`cast(floor(${value}) as bigint)`;

@@ -246,9 +246,18 @@ export const postgresql: Dialect = {
 
 const utf8 = (value: Sql) => sql`convert_to(${value}, 'UTF8')`;
 
+/** Before version 14, IN tries a list's values in turn for each row. A subquery's are hashed. */
+const MOST_LISTED = 50;
+const inManyIntegers: Dialect["inManyIntegers"] = (value, integers) =>
+  integers.length > MOST_LISTED ? sql`${value} in (select unnest(${text(`{${integers}}`)}::int8[]))` : undefined;
+
 /** The dialect for one server. In a LATIN1 database, `Ã©` has the bytes that `é` has in UTF-8. */
 export function dialectFor(server: { encoding: string; version: number }): Dialect {
-  const own = server.version >= 110000 ? postgresql : { ...postgresql, nativeHash: undefined, sha256Hex: undefined };
+  const own = {
+    ...postgresql,
+    ...(server.version < 140000 && { inManyIntegers }),
+    ...(server.version < 110000 && { nativeHash: undefined, sha256Hex: undefined }),
+  };
   if (server.encoding === "UTF8") return own;
   return {
     ...own,

@@ -25,6 +25,8 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
   [/least\(greatest/, "keys clamped"],
+  [/SHA-256( per bucket)?\.$/, "checksums by SHA-256"],
+  [/in \(select (cast\()?unnest\(/, "long lists sent as one text"],
   [/\(\((`\w+`) < ([^()]+)\) and \(\(.* or \(\(\1 >= \2\) and/, "ranges searched by halves"],
 ];
 

@@ -14,6 +14,8 @@ import { snapshotStores } from "./stores/snapshots.js";
 import type { Store } from "./stores/store.js";
 
 const USUAL_CASES = 240;
+/** A slower case is named, since it may show work that grows faster than its tables. */
+const SLOW_SECONDS = 20;
 
 const args = yargs(process.argv.slice(2))
   .scriptName("npm run fuzz --")
@@ -90,7 +92,10 @@ async function fuzz(stores: Store[], folder: string): Promise<boolean> {
   let tried = 0;
   while (tried < most && seconds() < (args.seconds ?? Infinity) && !interrupted) {
     const number = first + tried++;
+    const before = seconds();
     const outcome = await cases.try(number);
+    if (seconds() - before > SLOW_SECONDS)
+      console.log(`Case ${number} took ${Math.round(seconds() - before)} s: ${outcome.describe()[0]}`);
     if (tried % 1000 === 0) console.log(`${tried} cases in ${Math.round(seconds())} s.`);
     if (!outcome.failure) continue;
     const { kind } = outcome.failure;
