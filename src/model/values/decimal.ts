@@ -45,6 +45,10 @@ export function aligned<const Numbers extends readonly Decimal[]>(...numbers: Nu
 }
 
 export function add(a: Decimal, b: Decimal): Decimal {
+  // Sums by group start from zero or have one scale, and aligning them would take most of their time.
+  if (a.exponent === b.exponent) return { units: a.units + b.units, exponent: a.exponent };
+  const [finer, coarser] = a.exponent < b.exponent ? [a, b] : [b, a];
+  if (coarser.units === 0n) return finer;
   const { units, exponent } = aligned(a, b);
   return { units: units[0] + units[1], exponent };
 }
