@@ -28,7 +28,8 @@ const onePercent = (world: World) => world.rows(ROWS) / 100;
 const thirdOfTheBytes = (world: World) => (2 * world.rows(ROWS) * BYTES_PER_ROW) / 3;
 
 async function ofShape(world: World, shape: Partial<Orders>, flags: readonly string[]): Promise<Trial> {
-  const sides = await serverPair(world, 200, shape);
+  const { changed, ...rest } = shape;
+  const sides = await serverPair(world, changed ? world.rows(changed) : 200, rest);
   return { ...comparison(...sides, ...flags), baseline: classicChecksum(...sides) };
 }
 
@@ -68,6 +69,7 @@ const SHAPES: [name: string, title: string, shape: Partial<Orders>, rest: Partia
   ["no-index-hashed", "the same, hashed as over a slow link", { noIndex: true }, {}, "-k", "id", "-a", "hashdiff"],
   ["no-key", "no index and no key", { noIndex: true }, { fullOnly: true }, "--no-key"],
   ["no-key-hashed", "the same, hashed", { noIndex: true }, { fullOnly: true }, "--no-key", "-a", "hashdiff"],
+  ["text-1-percent", "text key, 1% differ", { key: "text", changed: ROWS / 100 }, { fullOnly: true }],
   ["sparse", "sparse key", { key: "sparse" }, { target: 1, fullOnly: true }],
   ["skewed", "skewed key", { key: "skewed" }, { target: 1, fullOnly: true }],
   ["wide", "60 columns, 500,000 rows", { columns: 60, rows: 500_000 }, { target: 1, fullOnly: true }],

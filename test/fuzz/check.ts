@@ -91,7 +91,8 @@ function checkListed(run: Run, what: string, listed: readonly Difference[], expe
   for (const difference of listed) {
     const signature = sign.found(difference);
     const count = left.get(signature) ?? 0;
-    if (count <= 0) demand(false, `an invented ${what}`, difference, { signature, expected: [...left.keys()].slice(0, 5) });
+    if (count <= 0)
+      demand(false, `an invented ${what}`, difference, { signature, expected: [...left.keys()].slice(0, 5) });
     if (!isVague) left.set(signature, count - 1);
   }
 }
