@@ -9,7 +9,7 @@ export const BUILT_IN: readonly Adapter[] = [
     title: "PostgreSQL",
     uri: "postgresql://USER:PASSWORD@HOST:5432/DATABASE",
     tested: "real server",
-    testedOn: "PostgreSQL 17",
+    testedOn: "PostgreSQL 17; 13 was tried by hand",
     load: async () => (await import("./postgresql/connection.js")).connect,
   },
   {

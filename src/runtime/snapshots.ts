@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Snapshot, Table } from "../../adapters/contract.js";
-import { reasonOf } from "../../adapters/errors.js";
+import { at, reasonOf } from "../../adapters/errors.js";
 import {
   allFinished,
   childController,
@@ -71,7 +71,9 @@ export function withSnapshots(
     const joining = childController(signal);
 
     async function withWorker(run: (read: Read) => Promise<void>) {
-      const joins = opened.map((snapshot) => snapshot.session(joining.controller.signal));
+      const joins = opened.map((snapshot, place) =>
+        withinTimeout(at(capable, place).link, joining.controller.signal, (limited) => snapshot.session(limited)),
+      );
       try {
         const sessions = await allFinished(joins).catch((error) => {
           if (!joining.controller.signal.aborted)

@@ -134,6 +134,28 @@ describe.each([postgresql, mysql])("$engine", (database) => {
     await truncating;
   });
 
+  /** Hangs a later session as it joins the snapshot. */
+  function hangingJoins(onFirstSlice: () => "cut" | undefined = () => undefined) {
+    let [hasSnapshots, locks] = [false, 0];
+    return proxied(database, (chunk) => {
+      if (chunk.includes("hashed")) return onFirstSlice();
+      hasSnapshots ||= chunk.includes("consistent snapshot");
+      const isLaterLock = hasSnapshots && chunk.includes("limit 0") && ++locks === 2;
+      return isLaterLock || chunk.includes("transaction snapshot") ? "hang" : undefined;
+    });
+  }
+
+  test("a session that never gets into the snapshot, as behind a full pooler, holds nothing up", async () => {
+    await makeTables(database);
+    expect(marks(await compare(await hangingJoins(), b))).toEqual(["-999999"]);
+  });
+
+  test("nor does it under a time limit, if the first session is lost", async () => {
+    await makeTables(database);
+    const source = await hangingJoins(once(() => "cut"));
+    expect(marks(await compare(source, b, { threads: 2, timeout: "3s" }))).toEqual(["-999999"]);
+  });
+
   test("many sliced tables share the sessions that they are allowed", async () => {
     await makeTables(database);
     const { tables } = await diffMany({ sources: [database.table("*"), database.table("*")], threads: 2 });
@@ -210,14 +232,10 @@ describe("PostgreSQL", () => {
     const source = await proxied(postgresql, (chunk) => {
       if (chunk.includes("transaction snapshot")) joins.push(String(chunk));
     });
-    expect(marks(await compare(source, postgresql.table("b"), { threads: 2 }))).toEqual(["-999999"]);
+    const request = parseRequest({ sources: [source, postgresql.table("b")], threads: 2 });
+    const untilJoined = beforeReading(() => waitUntil("it joins", async () => joins.length > 0));
+    expect(marks(await execute(request, untilJoined))).toEqual(["-999999"]);
     expect(joins).toEqual([expect.stringMatching(/begin.*limit 0.*pg_locks.*savepoint/s)]);
-  });
-
-  test("a session that never gets into the snapshot, as behind a full pooler, holds nothing up", async () => {
-    await makeTables(postgresql);
-    const source = await proxied(postgresql, (chunk) => (chunk.includes("transaction snapshot") ? "hang" : undefined));
-    expect(marks(await compare(source, postgresql.table("b")))).toEqual(["-999999"]);
   });
 
   test("a table that changes while each reading loses its snapshot is a gap", async () => {
