@@ -1,5 +1,5 @@
 import type { FieldPacket } from "mysql2";
-import { closingOnFailure, withinCancelTimeout } from "../cancel.js";
+import { withinCancelTimeout } from "../cancel.js";
 import type { Snapshot, Table } from "../contract.js";
 import { sql } from "../sql.js";
 import type { Server, Transaction } from "../transactions.js";
@@ -17,6 +17,7 @@ export async function openSnapshot(
 ): Promise<Snapshot> {
   const first = server.begin();
   let others = Array.from({ length: sessions - 1 }, () => server.begin());
+  const unused = () => [first, ...others].map(({ session }) => session);
 
   async function withOthers(step: (transaction: Transaction<FieldPacket>) => Promise<unknown>) {
     const kept = others.map((other) =>
@@ -40,18 +41,13 @@ export async function openSnapshot(
   const bePatient = ({ ask }: Transaction<FieldPacket>, until = signal) =>
     ask(sql`set lock_wait_timeout = default`, until);
 
-  /** Has the others lock while the first is at work. */
-  function joinOthers() {
+  /** Their wait for a lock is short, so one that takes longer has stalled. */
+  async function lockOthers() {
     const stalled = new AbortController();
-    const joins = others.map(async (other) => {
-      const locking = lock(other, stalled.signal).finally(() => bePatient(other, stalled.signal));
-      await closingOnFailure(locking, other.session.close);
-      return other.session;
-    });
-    const settled = Promise.allSettled(joins);
-    // A cancellation takes another login, and their wait for a lock is short.
-    const stop = () => withinCancelTimeout(() => settled).then(() => stalled.abort());
-    return { joins, stop };
+    const locking = withOthers((other) => lock(other, stalled.signal).finally(() => bePatient(other, stalled.signal)));
+    await withinCancelTimeout(() => locking);
+    stalled.abort();
+    await locking;
   }
 
   try {
@@ -63,25 +59,18 @@ export async function openSnapshot(
     await Promise.all([start(first), withOthers(start)]);
     const [after] = await Promise.all([others[0] && logWrites(others[0]).catch(() => undefined), lock(first, signal)]);
     const isQuiet = before > 0 && after === before;
-    const { joins, stop } = joinOthers();
-    const left = [Promise.resolve(first.session), ...joins];
+    // Before any work, since a session that locked after the first had ended could find another table under the name.
+    await lockOthers();
+    const left = unused();
     return {
       sessions: left.length,
       isShared: left.length === 1 || isQuiet,
-      session(own) {
-        const next = left.shift() ?? Promise.reject(new Error("The snapshot has no more sessions."));
-        if (own.aborted) void stop();
-        own.addEventListener("abort", stop);
-        return next;
-      },
-      async close() {
-        await stop();
-        await Promise.allSettled(left.splice(0).map(async (session) => (await session).close()));
-      },
+      session: async () => left.shift() ?? Promise.reject(new Error("The snapshot has no more sessions.")),
+      close: async () => void (await Promise.all(left.splice(0).map((session) => session.close()))),
     };
   } catch (error) {
     await withinCancelTimeout(() => withOthers((other) => bePatient(other)));
-    await Promise.all([first, ...others].map(({ session }) => session.close()));
+    await Promise.all(unused().map((session) => session.close()));
     throw error;
   }
 }
