@@ -8,7 +8,7 @@ import { checksumFormula, checksumQuestion, type Level } from "../hashdiff/check
 import { linesIn } from "../hashdiff/common-lines.js";
 import { askBuckets, bucketId, type Question } from "../ranges/buckets.js";
 import type { Region } from "../ranges/region.js";
-import type { Entry, Section } from "./section.js";
+import { checksumOf, type Entry, factsOf, hashedAt, type Section, versionsOf } from "./section.js";
 import type { Store } from "./store.js";
 
 export interface Answer {
@@ -27,25 +27,28 @@ export interface Reused {
 export const NONE_REUSED: Reused = { rows: 0, oldest: Infinity };
 export const afresh = (buckets: string): Answer => ({ buckets, reused: () => NONE_REUSED });
 
-/** A bucket with the sum of its marks. */
-interface Marked {
+// A marked line has a bucket's number and then the fields of its entry, as far as they were asked for.
+const idOf = (line: string) => line.slice(0, line.indexOf("\t"));
+const afterId = (line: string) => line.slice(line.indexOf("\t") + 1);
+
+/** A bucket that was hashed in this run. */
+interface Hashed {
   readonly id: string;
-  readonly rows: string;
-  /** What its entry is kept under. Where it lies and what filtered its rows make no difference. */
-  readonly versions: string;
-  entry: Entry | undefined;
+  readonly entry: Entry;
 }
 
-function lineOf({ id, rows, entry }: Marked): string {
-  const distinctKeys = entry?.[1][1];
-  return `${id}\t${rows}\t${entry?.[1][0] ?? NULL_FIELD}${distinctKeys ? `\t${distinctKeys}` : ""}\n`;
-}
+const lineOf = (id: string, entry: Entry) => `${id}\t${factsOf(entry)}\n`;
 
-function reusedAmong(buckets: readonly Marked[]): Reused {
-  return {
-    rows: buckets.reduce((sum, { rows }) => sum + Number(rows), 0),
-    oldest: buckets.reduce((oldest, { entry }) => Math.min(oldest, entry?.[1][2] ?? oldest), Infinity),
-  };
+/** Of marked lines, with the entry that was stored for each. */
+function reusedAmong(lines: readonly string[], entries: readonly (Entry | undefined)[], except: ReadonlySet<string>) {
+  let { rows, oldest } = NONE_REUSED;
+  lines.forEach((line, place) => {
+    const entry = entries[place];
+    if (!entry || except.has(idOf(line))) return;
+    rows += Number(line.slice(line.lastIndexOf("\t") + 1));
+    oldest = Math.min(oldest, hashedAt(entry));
+  });
+  return { rows, oldest };
 }
 
 /** A side whose engine tells which buckets hold the very rows that they held before. */
@@ -69,25 +72,24 @@ export class MarkedSide {
     // The server reads the marks while the entries are unsealed.
     const asking = this.store.has(secret) && !this.hasDecayed ? this.#ask(this.#counts(level), reader) : undefined;
     const [marked, section] = await Promise.all([asking, nextTurn().then(() => this.store.section(secret))]);
-    const whole = async () => afresh((await this.#hash(level, region, reader, section)).map(lineOf).join(""));
+    const whole = async () =>
+      afresh((await this.#hash(level, region, reader, section)).map(({ id, entry }) => lineOf(id, entry)).join(""));
     if (!marked) return whole();
 
-    marked.forEach((bucket) => {
-      bucket.entry = section.reuse(bucket.versions);
-    });
-    const stale = marked.filter(({ entry }) => !entry);
+    // Where a bucket lies and what filtered its rows make no difference.
+    const stored = marked.map((line) => section.reuse(afterId(line)));
+    const stale = marked.filter((_, place) => !stored[place]);
     if (stale.length === marked.length) return marked.length > 0 ? whole() : afresh("");
 
-    const cut = { kind: "buckets", grid, ids: stale.map(({ id }) => bucketId(id)) } as const;
+    const cut = { kind: "buckets", grid, ids: stale.map((line) => bucketId(idOf(line))) } as const;
     const hashed = stale.length > 0 ? await this.#hash(level, [...region, cut], reader, section) : [];
-    const fresh = new Map(hashed.map((bucket) => [bucket.id, bucket]));
+    const fresh = new Map(hashed.map(({ id, entry }) => [`${id}\t${versionsOf(entry)}`, entry]));
     // An index may miss rows of sampled buckets, and a filter may choose others each time.
-    const isAsMarked =
-      hashed.length === stale.length && stale.every(({ id, versions }) => fresh.get(id)?.versions === versions);
+    const isAsMarked = hashed.length === stale.length && stale.every((line) => fresh.has(line));
     if (!isAsMarked || this.hasDecayed) return whole();
     return {
-      buckets: marked.map((bucket) => lineOf(fresh.get(bucket.id) ?? bucket)).join(""),
-      reused: (except) => reusedAmong(marked.filter(({ id, entry }) => entry && !except.has(id))),
+      buckets: marked.map((line, place) => lineOf(idOf(line), stored[place] ?? (fresh.get(line) as Entry))).join(""),
+      reused: (except) => reusedAmong(marked, stored, except),
     };
   }
 
@@ -98,33 +100,25 @@ export class MarkedSide {
   }
 
   /** One query takes the marks and whatever else is asked, so that they are of the same rows whatever a filter does. */
-  async #ask(question: Question, reader: Reader): Promise<Marked[]> {
+  async #ask(question: Question, reader: Reader): Promise<string[]> {
     const { dialect } = at(question.space.plan.sides, this.side);
-    const [count = sql``, ...others] = question.perBucket;
     const answer = await askBuckets(reader, {
       ...question,
       perRow: [...question.perRow, sql`${this.marker.mark} as dd_m`],
-      perBucket: [count, dialect.integerText(dialect.exactSum(sql`dd_m`)), ...others],
+      perBucket: [dialect.integerText(dialect.exactSum(sql`dd_m`)), ...question.perBucket],
     });
-    return linesIn(answer).map((line): Marked => {
-      const fields = line.split("\t");
-      const rows = at(fields, 1);
-      const versions = `${rows} ${fields[2]}`;
-      const checksum = fields.length > 3 ? at(fields, 3) : NULL_FIELD;
-      const entry: Entry | undefined =
-        checksum === NULL_FIELD ? undefined : [versions, [checksum, fields[4] ?? null, this.#startedAt]];
-      return { id: at(fields, 0), rows, versions, entry };
-    });
+    return linesIn(answer);
   }
 
-  async #hash(level: Level, region: Region, reader: Reader, section: Section): Promise<Marked[]> {
+  async #hash(level: Level, region: Region, reader: Reader, section: Section): Promise<Hashed[]> {
     const { space, method } = level;
-    const buckets = await this.#ask(checksumQuestion({ ...level, region }, this.side), reader);
+    const lines = await this.#ask(checksumQuestion({ ...level, region }, this.side), reader);
+    const buckets = lines.map((line) => ({ id: idOf(line), entry: `${afterId(line)}\t${this.#startedAt}` }));
     // Rows that share a key may be joined in any order.
     const isRepeatable = method !== "one MD5 per bucket" || space.plan.provenUnique[this.side];
     for (const { entry } of buckets.sort((a, b) => Number(a.id) - Number(b.id))) {
-      const before = entry && section.add(entry);
-      if (isRepeatable && before && before[1][0] !== entry[1][0]) {
+      const before = checksumOf(entry) === NULL_FIELD ? undefined : section.add(entry);
+      if (isRepeatable && before && checksumOf(before) !== checksumOf(entry)) {
         this.hasDecayed = true;
         this.store.forgetEarlier();
       }

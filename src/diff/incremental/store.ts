@@ -7,7 +7,7 @@ import { digest } from "../resume/files.js";
 import type { Layout } from "./layout.js";
 import { type Entry, Section } from "./section.js";
 
-const [FORMAT, VERSION] = ["datadiff.incremental", 1];
+const [FORMAT, VERSION] = ["datadiff.incremental", 2];
 /** The last member of a file, of whose text `check` is the digest. */
 const CONTENT = ',"content":';
 const FILE = /^checksums-([\da-f]{24})-[\da-f]{24}\.json$/;
@@ -22,31 +22,42 @@ interface Content {
   readonly sections: Readonly<Record<string, string>>;
 }
 
+type Versioned = Content & { readonly version: number };
+
 const sha256 = (text: string) => createHash("sha256").update(text).digest();
 
 // The checksum of a few rows gives their values away to whoever guesses them, so it takes the server's word to read it.
 function seal(secret: string, entries: readonly Entry[]): string {
   const nonce = randomBytes(12);
   const cipher = createCipheriv("aes-256-gcm", sha256(secret), nonce);
-  const sealed = [cipher.update(JSON.stringify(entries)), cipher.final()];
+  const sealed = [cipher.update(entries.length > 0 ? `${entries.join("\n")}\n` : "", "latin1"), cipher.final()];
   return Buffer.concat([nonce, cipher.getAuthTag(), ...sealed]).toString("base64");
 }
 
-function unseal(secret: string, sealed: string): Entry[] {
+function unseal(secret: string, sealed: string): string {
   const bytes = Buffer.from(sealed, "base64");
   const cipher = createDecipheriv("aes-256-gcm", sha256(secret), bytes.subarray(0, 12));
   cipher.setAuthTag(bytes.subarray(12, 28));
-  return JSON.parse(Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString());
+  return Buffer.concat([cipher.update(bytes.subarray(28)), cipher.final()]).toString("latin1");
 }
 
+type EntryOfVersion1 = [rowsAndMarks: string, known: [checksum: string, distinctKeys: string | null, hashedAt: number]];
+
+const fromVersion1 = (json: string): string =>
+  (JSON.parse(json) as EntryOfVersion1[])
+    .sort((a, b) => a[1][2] - b[1][2])
+    .map(([versions, known]) => [...versions.split(" ").reverse(), ...known.filter((one) => one !== null)])
+    .map((fields) => `${fields.join("\t")}\n`)
+    .join("");
+
 /** The content, nothing if there is no file, or what is wrong with it. */
-async function read(path: string): Promise<Content | string | undefined> {
+async function read(path: string): Promise<Versioned | string | undefined> {
   try {
     const text = await readFile(path, "utf8");
     const { format, version, check, content } = JSON.parse(text);
-    if (format === FORMAT && version !== VERSION) return "was written by another version of datadiff";
+    if (format === FORMAT && ![1, VERSION].includes(version)) return "was written by another version of datadiff";
     const written = text.slice(text.indexOf(CONTENT) + CONTENT.length, text.lastIndexOf("}"));
-    return format === FORMAT && check === sha256(written).toString("hex") ? content : "is damaged";
+    return format === FORMAT && check === sha256(written).toString("hex") ? { ...content, version } : "is damaged";
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
     return error instanceof Error && "syscall" in error ? `cannot be read (${reasonOf(error)})` : "is damaged";
@@ -62,7 +73,7 @@ export class Store {
 
   private constructor(
     readonly path: string,
-    private readonly content: Content | undefined,
+    private readonly content: Versioned | undefined,
     /** Why its file was passed over. */
     readonly warning?: string,
   ) {}
@@ -87,7 +98,8 @@ export class Store {
     const known = this.#opened.get(secret);
     if (known) return known;
     const sealed = this.content?.sections[digest(secret)];
-    const section = new Section(sealed ? unseal(secret, sealed) : []);
+    const stored = sealed ? unseal(secret, sealed) : "";
+    const section = new Section(stored && this.content?.version === 1 ? fromVersion1(stored) : stored);
     this.#opened.set(secret, section);
     return section;
   }

@@ -25,7 +25,7 @@ test.each<[string, (text: string) => string, string]>([
     "is damaged",
   ],
   ["of something else", () => "null", "is damaged"],
-  ["of a later version", (text) => text.replace('"version":1', '"version":2'), "another version"],
+  ["of a later version", (text) => text.replace('"version":2', '"version":3'), "another version"],
 ])("a file %s gets a warning and a fresh start", async (_, spoil, warning) => {
   const { run, incremental } = runs();
   await run();
@@ -35,17 +35,32 @@ test.each<[string, (text: string) => string, string]>([
   expect(await run()).toMatchObject({ reused: expect.toSatisfy((rows) => rows > ROWS), warnings: [] });
 });
 
-test("a file of version 1 opens whole, and its oldest entry falls due", async () => {
-  const copy = folder.path("version-1");
-  cpSync(new URL("version-1", import.meta.url), copy, { recursive: true });
+test.each([1, 2])("a file of version %i opens whole, and its oldest entry falls due", async (version) => {
+  const copy = folder.path(`version-${version}`);
+  cpSync(new URL(`version-${version}`, import.meta.url), copy, { recursive: true });
   const store = await Store.open(copy, ["server", ["public", "orders"]], "every column");
   const section = store.section("a secret");
   expect([store.warning, store.layout]).toEqual([undefined, { widths: ["key 128"] }]);
-  expect(["128 -5", "128 7", "3 9"].map((versions) => section.reuse(versions)?.[1])).toEqual([
-    ["11", null, 1_700_000_002_000],
+  expect(["-5\t128", "7\t128", "9\t3"].map((versions) => section.reuse(versions))).toEqual([
+    "-5\t128\t11\t1700000002000",
     undefined,
-    ["0a9f", "2", 1_700_000_003_000],
+    "9\t3\t0a9f\t2\t1700000003000",
   ]);
+});
+
+test("entries fall due in turn, whatever the clock said when they were hashed", () => {
+  const entryOf = (marks: number, time: number) => `${marks}\t128\tabc\t${time}`;
+  const all = [...Array(40).keys()];
+  let stored = all.map((marks) => entryOf(marks, marks % 2 ? 0 : 9e15));
+  const renewed = [];
+  for (let run = 0; run < 20; run++) {
+    const section = new Section(`${stored.join("\n")}\n`);
+    const due = all.filter((marks) => !section.reuse(`${marks}\t128`));
+    for (const marks of due) section.add(entryOf(marks, 1000 - run));
+    renewed.push(...due);
+    stored = section.entries(true);
+  }
+  expect(renewed).toEqual(all);
 });
 
 test("runs at once share a folder", async () => {
@@ -62,7 +77,7 @@ test("a checksum that changed with no write is reported, and nothing stored is t
   const { run } = runs();
   const { entries } = Section.prototype;
   const spy = vi.spyOn(Section.prototype, "entries").mockImplementation(function (isWhole) {
-    return entries.call(this, isWhole).map(([versions, [, ...rest]]) => [versions, ["1", ...rest]]);
+    return entries.call(this, isWhole).map((entry) => entry.split("\t").with(2, "1").join("\t"));
   });
   await run().finally(() => spy.mockRestore());
   expect(await run()).toMatchObject({ reused: 0, warnings: Array(2).fill(expect.stringContaining("damaged storage")) });
@@ -77,7 +92,7 @@ test("it holds no checksum in the clear, no masked key and no password", async (
   for (const path of filesIn(incremental)) {
     const text = readFileSync(path, "utf8");
     const opened = Object.values<string>(JSON.parse(text).content.sections).map((sealed) => atob(sealed));
-    expect(text + opened).not.toMatch(/secret|hunter2|"-?\d{15}/);
+    expect(text + opened).not.toMatch(/secret|hunter2|\d{15}\t/);
   }
 });
 
