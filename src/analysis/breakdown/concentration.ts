@@ -1,7 +1,7 @@
 import type { Row } from "../../../adapters/contract.js";
 import { leading } from "../../../adapters/dialect.js";
 import { at, hasCode } from "../../../adapters/errors.js";
-import { allOf, flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
+import { flag, join, type Sql, sql, text } from "../../../adapters/sql.js";
 import { numbered } from "../../diff/fetch.js";
 import { SAMPLE_ORDER } from "../../diff/judge/differences.js";
 import { differencesIn } from "../../diff/judge/tally.js";
@@ -23,7 +23,7 @@ const [FEW_ROWS, FIRST_ROWS] = [100_000, 10_000];
 const MONTH_MS = 31 * 86_400_000;
 
 const DAY = "[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
-const [TIME, INTEGER] = [`${DAY}([ T].*)?`, "0|-?[1-9][0-9]{0,14}"];
+const [TIME, INTEGER] = [new RegExp(`^${DAY}([ T].*)?$`), /^(0|-?[1-9][0-9]{0,14})$/];
 
 /** A value or a range that may hold the differences, with the condition for it in a query of the table. */
 type Place = Omit<Concentration, "table_share"> & { readonly inside?: Sql; readonly width?: number };
@@ -41,16 +41,19 @@ const rowValue = (index: number) => sql`case when ${isOn(0)} then ${cellOn(0, in
 
 /** What to count among all of the differences, and the place that follows from the answer. */
 interface Candidate {
-  readonly figures: readonly [Sql, Sql, Sql];
+  /** What is worked out once for each difference. */
+  readonly mark: Sql;
+  figures(mark: Sql): readonly [Sql, Sql, Sql];
   place(figures: Row): Place[];
 }
 
 function valueCandidate(search: Search, index: number, value: string | null): Candidate {
   const { side } = search;
   const has = (cell: Sql) => sql`${cell} is not distinct from ${value === null ? sql`null` : text(value)}`;
-  const count = (...more: Sql[]) => sql`count(*) filter (where ${allOf([has(rowValue(index)), ...more])})`;
   return {
-    figures: [count(), count(isOn(side), has(cellOn(side, index))), count(isOn(side))],
+    mark: sql`case when not (${has(rowValue(index))}) then null when not ${isOn(side)} then 'absent'
+      when ${has(cellOn(side, index))} then 'alike' else 'other' end`,
+    figures: (mark) => [sql`count(${mark})`, sql`count_if(${mark} = 'alike')`, sql`count_if(${mark} <> 'absent')`],
     place: (figures) => [valuePlace(search, index, value, figures)],
   };
 }
@@ -78,10 +81,10 @@ function valuePlace(
 
 function rangeCandidate(search: Search, index: number, isTime: boolean): Candidate {
   const cell = rowValue(index);
-  const value = sql`case when regexp_full_match(${cell}, ${text(isTime ? TIME : INTEGER)})
-    then ${isTime ? sql`left(${cell}, 10)` : sql`(${cell})::bigint`} end`;
   return {
-    figures: [sql`min(${value})`, sql`max(${value})`, sql`count(${value})`],
+    mark: sql`case when regexp_full_match(${cell}, ${text((isTime ? TIME : INTEGER).source)})
+      then ${isTime ? sql`left(${cell}, 10)` : sql`(${cell})::bigint`} end`,
+    figures: (mark) => [sql`min(${mark})`, sql`max(${mark})`, sql`count(${mark})`],
     place: (figures) => rangePlace(search, index, isTime, figures),
   };
 }
@@ -130,7 +133,7 @@ async function placesOf(search: Search, isLarge: boolean): Promise<Place[]> {
     const values = drawn.map((row) => row[field] ?? null);
     const [[, commonest = []] = []] = largestGroups(values, (value) => JSON.stringify(value));
     const [value = null] = commonest;
-    const areAll = (pattern: string) => values.every((one) => new RegExp(`^(${pattern})$`).test(one ?? ""));
+    const areAll = (pattern: RegExp) => values.every((one) => pattern.test(one ?? ""));
     if (commonest.length >= 0.8 * values.length) {
       const isShowable = (value?.length ?? 0) <= LONGEST_VALUE && !value?.includes("\0");
       return isShowable ? [valueCandidate(search, index, value)] : [];
@@ -140,12 +143,14 @@ async function placesOf(search: Search, isLarge: boolean): Promise<Place[]> {
       return !isLarge || Math.max(...days) - Math.min(...days) <= MONTH_MS ? [rangeCandidate(search, index, true)] : [];
     }
     if (index > 0 || plan.key.length === 0 || !areAll(INTEGER)) return [];
-    const { figures, place } = rangeCandidate(search, index, false);
-    return [{ figures, place: (found) => place(found).map((one) => (isLarge ? { ...one, inside: undefined } : one)) }];
+    const range = rangeCandidate(search, index, false);
+    const place = (found: Row) => range.place(found).map((one) => (isLarge ? { ...one, inside: undefined } : one));
+    return [{ ...range, place }];
   });
   if (candidates.length === 0) return [];
-  const figures = join(candidates.flatMap((one) => one.figures));
-  const found = at(await diff.differences.scratch.run(sql`select ${figures} from ${kept}`), 0);
+  const figures = join(candidates.flatMap((one, number) => one.figures(sql`dd_${number}`)));
+  const marks = sql`select ${numbered(candidates.map(({ mark }) => mark))} from ${kept}`;
+  const found = at(await diff.differences.scratch.run(sql`select ${figures} from (${marks})`), 0);
   return candidates.flatMap(({ place }, number) => place(found.slice(3 * number, 3 * number + 3)));
 }
 
