@@ -22,6 +22,8 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
   [/^A copy of .* was sorted/, "files sorted for an index"],
   [/dd_row\.\*/, "rows placed by their own hash"],
+  [/^Differences are dense/, "slices in parts, for finer bounds"],
+  [/were the same text/, "equal lines dropped from a slice fetched whole"],
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
   [/least\(greatest/, "keys clamped"],
@@ -102,10 +104,13 @@ export class Cases {
     const way = random.part("way") ? random.fork("which way").weighted(WAYS) : WAYS[0];
     const onLog = (_level: string, message: string) => {
       const [, proof] = /cancelled, as (.*)\.$/.exec(message) ?? [];
-      const kind = message.includes("dd_low0") ? "sampled" : message.includes("hashed") ? "integer" : "fetched";
-      const ranges = message.includes("dd_ranges") && `${kind} ranges`;
+      const [kind, use] = [
+        message.includes("dd_low0") ? "sampled" : "integer",
+        message.includes("hashed") ? "hashed" : "fetched",
+      ];
+      const ranges = message.includes("dd_ranges") && `${kind} ranges ${use}`;
       const [, other] = OTHER_PATHS.find(([sign]) => sign.test(message)) ?? [];
-      const path = proof ? `rows cancelled as ${proof}` : ranges ? `${ranges} read in ${message.split(" ", 1)}` : other;
+      const path = proof ? `rows cancelled as ${proof}` : ranges ? `${ranges} in ${message.split(" ", 1)}` : other;
       if (path) this.#count(path);
     };
     const formats = data.sides.every(({ store }) => store.name.startsWith("json")) ? "JSON" : "CSV or JSON";

@@ -70,6 +70,9 @@ const KEYS: { weight: number; kinds: KindName[] }[] = [
   { weight: 3, kinds: [] },
 ];
 
+/** Large tables are cut at samples of these. */
+const SAMPLED_KEYS = KEYS.filter(({ kinds }) => kinds[0] === "text" || kinds[0] === "uuid");
+
 /** `cell` is the length of the texts in one column, so that rows cross the product's buffers. */
 const SIZES: { weight: number; rows: [number, number]; cell?: number }[] = [
   { weight: 40, rows: [0, 2] },
@@ -140,8 +143,8 @@ const longText = (length: number) =>
     },
   });
 
-function columnsOf(random: Random, cell: number | undefined, isLarge: boolean, isSliced: boolean): Column[] {
-  const { kinds } = !isSliced && random.part("key") ? random.fork("key shape").weighted(KEYS) : KEYS[0];
+function columnsOf(random: Random, cell: number | undefined, isLarge: boolean, keys: typeof KEYS): Column[] {
+  const { kinds } = keys.length > 1 && random.part("key") ? random.fork("key shape").weighted(keys) : keys[0];
   const columns = kinds.map((kind, index) => column(["id", "part"][index], kind, {}, true));
   for (const { chance, make } of COLUMNS) {
     const made = make();
@@ -230,6 +233,17 @@ function editedRows(random: Random, base: readonly Row[][], columns: readonly Co
   return copies.flat();
 }
 
+/** Changes or drops rows all through a table, as densely as makes a slice choose other buckets. */
+function scattered(random: Random, base: readonly Row[][], columns: readonly Column[]): Row[][] {
+  const copies = [...base];
+  const [spacing, dropped] = [random.pick([8, 40, 100, 600]), random.pick([0, 0.3])];
+  for (let at = 0; at < copies.length; at += random.integer(1, 2 * spacing)) {
+    if (random.chance(dropped)) copies[at] = [];
+    else nudge({ copies, at, place: columns.length - 1, columns, random: random.fork(at) });
+  }
+  return copies;
+}
+
 /** Rows of empty cells have rules of their own in text files, so they are planted only on purpose. */
 function withContent(row: Row, columns: readonly Column[], random: Random): Row {
   if (row.some((value) => value?.trim())) return row;
@@ -260,7 +274,9 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const parquet = stores.filter(({ name }) => name === "parquet");
   const isInPasses = count > 500_000 && parquet.length > 0 && random.fork("passes").chance(0.5);
   const isSliced = isLarge && !isInPasses && indexed.length > 0 && random.fork("sliced").chance(0.6);
-  const columns = columnsOf(random, size.cell, isLarge, isSliced || isInPasses);
+  const isSampled = isSliced && random.fork("sampled").chance(0.5);
+  const keys = isSampled ? SAMPLED_KEYS : isSliced || isInPasses ? KEYS.slice(0, 1) : KEYS;
+  const columns = columnsOf(random, size.cell, isLarge, keys);
   while (isInPasses && columns.length < 7) columns.push(column(`filler${columns.length}`, "boolean"));
   const rowAt = rowMaker(random, columns);
   const block = Math.ceil(count / 16);
@@ -273,7 +289,8 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const servers = stores.filter(
     ({ name, holds }) => ["postgresql", "mysql"].includes(name) && (holds?.(columns, size.cell ?? 0) ?? true),
   );
-  const isRanged = servers.length > 0 && columns[0].isKey && random.part("primary keys", 0.1) !== undefined;
+  const isRanged =
+    servers.length > 0 && columns[0].isKey && random.part("primary keys", isSampled ? 0.9 : 0.1) !== undefined;
   const holding = (some: readonly Store[]) => some.filter((store) => store.holds?.(columns, size.cell ?? 0) ?? true);
   const wanted = holding(isInPasses ? parquet : isRanged ? servers : isSliced ? indexed : stores);
   const able = wanted.length > 0 ? wanted : holding(stores);
@@ -289,7 +306,8 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     const own = random.within(name);
     const store = own.part("store") ? (shared ?? own.fork("which store").weighted(able)) : stores[0];
     const edits = isCopy ? 0 : own.integer(0, (index === 0 ? 2 : 6) / (oneExport ? 2 : 1));
-    const rows = editedRows(own, base, columns, edits);
+    const scatter = isSliced && index === 1 ? own.part("scattered", 0.6) : undefined;
+    const rows = editedRows(own, scatter ? scattered(scatter, base, columns) : base, columns, edits);
     return {
       name,
       store,

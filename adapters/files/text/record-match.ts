@@ -2,6 +2,8 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { hashTableOf, type RecordIndex, slotOf } from "./record-index.js";
 
 const COPY_BYTES = 2 ** 20;
+/** Where differences are dense, one read of so much serves many of them. */
+const WINDOW_BYTES = 2 ** 15;
 
 /** Finds a tag's record in `left`, or gives -1. It is asked for the tags of `right`, in their order. */
 function finderIn(left: RecordIndex, right: RecordIndex): (tag: number, number: number) => number {
@@ -41,16 +43,21 @@ export function matchRecords(left: RecordIndex, right: RecordIndex, kept = 0) {
 /** The bytes of a file without its matched records. Each read is short, and too many to wait for one by one. */
 export function* unmatchedBytes(path: string, { count, starts }: RecordIndex, matched: Uint8Array): Generator<Buffer> {
   const file = openSync(path, "r");
+  const window = Buffer.allocUnsafe(WINDOW_BYTES);
+  let [windowStart, windowEnd] = [0, 0];
   let [chunk, filled] = [Buffer.allocUnsafe(COPY_BYTES), 0];
   try {
     for (let first = 0; first >= 0; ) {
       const next = matched.indexOf(1, first);
       const end = starts[next < 0 ? count : next] ?? 0;
       for (let position = first === 0 ? 0 : (starts[first] ?? 0); position < end; ) {
-        const read = readSync(file, chunk, filled, Math.min(COPY_BYTES - filled, end - position), position);
-        if (read === 0) throw new Error(`${path} ends early.`);
-        position += read;
-        filled += read;
+        if (position >= windowEnd) {
+          [windowStart, windowEnd] = [position, position + readSync(file, window, 0, WINDOW_BYTES, position)];
+          if (windowEnd === position) throw new Error(`${path} ends early.`);
+        }
+        const copied = window.copy(chunk, filled, position - windowStart, Math.min(end, windowEnd) - windowStart);
+        position += copied;
+        filled += copied;
         if (filled < COPY_BYTES) continue;
         yield chunk;
         [chunk, filled] = [Buffer.allocUnsafe(COPY_BYTES), 0];

@@ -36,6 +36,8 @@ export interface BucketQueries {
 export interface Tuning {
   /** The rows that a bucket of the first level should hold. */
   readonly leaf: number;
+  /** The same between sampled keys. */
+  readonly sampledLeaf: number;
   /** A bucket of no more rows is fetched, not split. */
   readonly threshold: number;
   /** With more rows than this to a position of the key, buckets are cut in another way. By default the threshold. */

@@ -10,33 +10,21 @@ import type { KeySpace } from "../ranges/conditions.js";
 import { isScannedByInteger, keyAxisOf } from "../ranges/key-axis.js";
 import type { Grid, Region } from "../ranges/region.js";
 import { sampledSideOf, sampleSlices, withBounds } from "../ranges/sampled.js";
-import { cutSlices, isEven, type Slice, splitSlice, wholeTable } from "../ranges/slices.js";
+import { cutSlices, isEven, type Slice, wholeTable } from "../ranges/slices.js";
 import type { Survey } from "../ranges/survey.js";
 import { largestSide, surveyTables } from "../ranges/survey.js";
 import { findTextWindow } from "../ranges/text-axis.js";
 import { selfCheck } from "../self-check/self-check.js";
 import { leavesChoice, type PlannerOptions, type Strategy } from "../strategy.js";
-import type { Tuning } from "./bisect.js";
-import {
-  type Bisection,
-  type Bucket,
-  type BucketQueries,
-  bisect,
-  fetchAll,
-  firstGrid,
-  isMostlyUnequal,
-} from "./bisect.js";
+import { type Bucket, type BucketQueries, firstGrid, isMostlyUnequal, type Tuning } from "./bisect.js";
 import { withoutBystanders } from "./bystanders.js";
 import { checksumQuestion, compareChecksums, joinsAsStored, methodFor, takesSha256 } from "./checksum.js";
+import { Density } from "./density.js";
 import { withoutEqualLines } from "./equal-lines.js";
 import type { Reuse } from "./reuse.js";
 import { SLICE_ROWS, sliceRows, THRESHOLD_ROWS, tuningFor, USUAL_SPACING } from "./tuning.js";
 import { fetchingWhole } from "./whole-fetch.js";
 
-/** One in so many rows of a slice is hashed first, to see whether hashing the rest would pay. */
-const probedPart = ({ rows = 0 }: Slice) => Math.min(64, Math.floor(rows / (2 * THRESHOLD_ROWS)));
-/** Each sampled bound has to be read and sent, so their buckets are this many times the usual size. */
-const SAMPLED_LEAVES = 2;
 /** Stored checksums make a slice so much quicker that it can be this many times the size, which saves queries. */
 const WARM_SLICES = 4;
 
@@ -84,14 +72,11 @@ class HashDiff implements Strategy {
   readonly #isSmall: boolean;
   readonly #onlyFetches: boolean;
   readonly #warnings = new Set<string>();
-  /** The rows to each difference, in what was compared last. */
-  #spacing = USUAL_SPACING;
+  readonly #density: Density;
   #mayJoinRows = true;
   #hasJoinedRows = false;
   /** Until most buckets prove unequal, the sides' indexes and files are taken to hold their rows in one order. */
   #trustsOrder = true;
-  /** Until a slice proves mostly equal, a part of each is hashed first. */
-  #probes = true;
 
   constructor(
     private readonly workspace: Workspace,
@@ -118,6 +103,7 @@ class HashDiff implements Strategy {
         `No checksum can be taken of ${unhashable}, so every row was fetched. -x leaves a column out.`,
       );
     }
+    this.#density = new Density(workspace, plan, (spacing) => this.#tuningAt(spacing));
     this.notes = this.#describe();
   }
 
@@ -152,7 +138,7 @@ class HashDiff implements Strategy {
     const method = this.#method(first, grid).replace("MD5", hash);
     const whyOne = this.#isSeekable ? "the table is small" : "a range of keys is not cheap to read on every side";
     return [
-      `Buckets of about ${number(this.#tuning.leaf * (isSampled ? SAMPLED_LEAVES : 1))} rows, by ${by}; ${method}.`,
+      `Buckets of about ${number(isSampled ? this.#tuning.sampledLeaf : this.#tuning.leaf)} rows, by ${by}; ${method}.`,
       this.slices.length > 1
         ? `${this.slices.length} slices, ${this.workers} at a time.`
         : `One slice, since ${whyOne}.`,
@@ -186,23 +172,17 @@ class HashDiff implements Strategy {
     if (this.#onlyFetches || slice.onlyFetch) {
       return { ...(await withoutEqualLines(this.workspace, plan, await queries.fetch(slice.region))), sharesKeys };
     }
-    const usual = this.#tuningAt(USUAL_SPACING);
-    const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, usual.leaf * SAMPLED_LEAVES);
-    const found = this.reuse
-      ? [
-          await this.reuse.bisect({
-            ...{ space: this.space, slice: bounded, readers, queries, tuning: usual },
-            methodFor: (grid) => this.#methodInUse(slice, grid, false),
-            compare: (answers) => this.#compare(answers),
-          }),
-        ]
-      : await this.#bisect(bounded, queries);
-    return withoutBystanders(plan, {
-      held: readers.map((_, side) => found.reduce((sum, { held }) => sum + (held[side] ?? 0), 0)),
-      unchanged: found.reduce((sum, { unchanged }) => sum + unchanged, 0),
-      fetched: found.flatMap(({ fetched }) => fetched),
-      sharesKeys,
+    if (!this.reuse) {
+      return { ...(await this.#density.compare({ slice, readers, queries, splits: this.splits(slice) })), sharesKeys };
+    }
+    const tuning = this.#tuningAt(USUAL_SPACING);
+    const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, tuning.sampledLeaf);
+    const { held, unchanged, fetched } = await this.reuse.bisect({
+      ...{ space: this.space, slice: bounded, readers, queries, tuning },
+      methodFor: (grid) => this.#methodInUse(slice, grid, false),
+      compare: (answers) => this.#compare(answers),
     });
+    return withoutBystanders(plan, { held, unchanged, fetched, sharesKeys });
   };
 
   readonly recover = (slice: Slice, error: unknown): Slice | undefined => {
@@ -219,7 +199,7 @@ class HashDiff implements Strategy {
   };
 
   get #tuning(): Tuning {
-    return this.#tuningAt(this.#spacing);
+    return this.#density.tuning;
   }
 
   #tuningAt(spacing: number): Tuning {
@@ -246,35 +226,6 @@ class HashDiff implements Strategy {
     // The judge's database opens while the rows travel.
     if (buckets.some(({ isSettled }) => !isSettled)) this.workspace.scratch.openAhead();
     return buckets;
-  }
-
-  async #bisect(slice: Slice, queries: BucketQueries): Promise<Bisection[]> {
-    const isProbed = this.#probes && this.#tuning.fetchAllAbove < 1 && this.splits(slice);
-    const [head = slice, ...rest] = (isProbed && splitSlice(slice, probedPart(slice))) || [];
-    const measured = async (part: Slice, tuning: Tuning) => {
-      const found = await bisect(part, queries, tuning);
-      if ((part.rows ?? 0) > THRESHOLD_ROWS)
-        this.#spacing = found.mostlyUnequal ? 1 : Math.max(1, ...found.held) / (found.unequal + 1);
-      return found;
-    };
-    // Only fine buckets tell dense differences from a table in which every row differs.
-    const first = await measured(head, rest.length > 0 ? this.#tuningAt(1) : this.#tuning);
-    const found = [first];
-    for (const part of rest) {
-      found.push(
-        first.mostlyUnequal
-          ? { ...first, ...(await fetchAll(queries, part.region)) }
-          : await measured(part, this.#tuning),
-      );
-    }
-    this.#probes = found.some(({ mostlyUnequal }) => mostlyUnequal);
-    if (this.#probes) {
-      this.workspace.log(
-        "info",
-        `Most buckets of a slice differ, so its ${number(slice.rows ?? 0)} rows were fetched.`,
-      );
-    }
-    return found;
   }
 
   #queriesOn(slice: Slice, readers: readonly Reader[]): BucketQueries {

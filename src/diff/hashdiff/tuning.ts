@@ -18,6 +18,8 @@ const DENSE_ROWS = 400;
 const SPARSE_ROWS = 50_000;
 /** What is assumed before any result. */
 export const USUAL_SPACING = 10_000;
+/** Each sampled bound has to be read and sent, so their buckets are this many times the size. */
+const SAMPLED_LEAVES = 2;
 /** Fine buckets are held in memory for each slice at work. */
 const MOST_FINE_BUCKETS = 2 ** 15;
 
@@ -42,9 +44,15 @@ export function tuningFor(
   const usualLeaf = Math.max(LEAF_ROWS, rows / MOST_BUCKETS);
   if (factor || given) {
     const threshold = given ?? THRESHOLD_ROWS;
-    return { leaf: Math.min(usualLeaf, threshold), threshold, factor, cheapFetch: 0, fetchAllAbove: 1 };
+    const leaf = Math.min(usualLeaf, threshold);
+    return { leaf, sampledLeaf: SAMPLED_LEAVES * leaf, threshold, factor, cheapFetch: 0, fetchAllAbove: 1 };
   }
-  const tuning = { leaf: usualLeaf, threshold: THRESHOLD_ROWS, fetchAllAbove: 0.5 };
+  const tuning = {
+    leaf: usualLeaf,
+    sampledLeaf: SAMPLED_LEAVES * usualLeaf,
+    threshold: THRESHOLD_ROWS,
+    fetchAllAbove: 0.5,
+  };
   // A second level would be a third scan on the bill.
   if (sides.some(({ link }) => link.connection.billsByScan)) return { ...tuning, cheapFetch: 50_000_000 };
   if (!scansAreCheap) return { ...tuning, cheapFetch: 1_000_000 };
@@ -52,7 +60,13 @@ export function tuningFor(
   const fine = Math.max(FINE_ROWS, Math.sqrt(spacing), sliceRows(rows) / MOST_FINE_BUCKETS);
   const coarse = spacing > SPARSE_ROWS ? Math.max(usualLeaf, 4 * LEAF_ROWS) : usualLeaf;
   const leaf = spacing < DENSE_ROWS ? Math.min(fine, usualLeaf) : coarse;
-  // Another level decodes a file's row groups whole, and takes two MD5s of each row between sampled keys.
-  const cheapFetch = isSampled || sides.some(({ table }) => table.file) ? SLICE_ROWS / 16 : 4 * LEAF_ROWS;
-  return { ...tuning, leaf, threshold: 8 * FINE_ROWS, crowded: THRESHOLD_ROWS, cheapFetch };
+  // Between sampled keys another level takes two hashes of each row, so the first is made fine enough to do without.
+  const sampledLeaf = SAMPLED_LEAVES * Math.min(fine, usualLeaf);
+  // Another level decodes a file's row groups whole.
+  const cheapFetch = isSampled
+    ? SLICE_ROWS / 4
+    : sides.some(({ table }) => table.file)
+      ? SLICE_ROWS / 16
+      : 4 * LEAF_ROWS;
+  return { ...tuning, leaf, sampledLeaf, threshold: 8 * FINE_ROWS, crowded: THRESHOLD_ROWS, cheapFetch };
 }

@@ -1,12 +1,22 @@
 import type { RangeJoin } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
-import { allOf, anyOf, keyword, type Sql, sql } from "../../../adapters/sql.js";
+import { allOf, anyOf, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { groupBy } from "../../model/group.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "./conditions.js";
 import { besideTerms, literalsOf, shared, type Term, termsOf } from "./own-order.js";
-import { areSpans, ceilDivide, type Grid, type Key, larger, type Region, smaller, spansOf } from "./region.js";
+import {
+  areSpans,
+  type Buckets,
+  ceilDivide,
+  type Grid,
+  type Key,
+  larger,
+  type Region,
+  smaller,
+  spansOf,
+} from "./region.js";
 
 // Reads each bucket as a range of the primary key, which spares the engine placing every row and sorting them all.
 
@@ -76,22 +86,22 @@ function ofIntegers(space: KeySpace, region: Region, grid: Grid, side: number, s
   };
 }
 
-/**
- * The ranges between bounds carry none of the region's conditions, and would overlap if the bounds did not rise in this
- * engine's order. So they part the region only if every bucket proves to hold a row.
- */
-function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], side: number, rangeJoin: RangeJoin) {
-  const { plan } = space;
-  if (bounds.length === 0 || region.some(({ kind }) => kind !== "beside")) return undefined;
-  const columns = termsOf(plan, at(bounds, 0), side).map(([column]) => column);
-  const termsAt = (end: string) => columns.map((column, place): Term => [column, keyword(`dd_ranges.${end}${place}`)]);
-  const [low, high] = [termsAt("dd_low"), termsAt("dd_high")];
-  const names = ["dd_n", ...["dd_low", "dd_high"].flatMap((end) => columns.map((_, place) => end + place))];
-  const values = bounds.map((key) => literalsOf(plan, key, side));
-  const numbers = [...bounds.keys()].slice(1);
+/** The rows from one key up to another, under a bucket's number. */
+type KeyRange = readonly [number: number, low: Key, high: Key];
 
-  const ranges = [...groupBy(numbers, (n) => shared(bounds[n - 1], bounds[n]))].map(([skipped, some]): Ranges => {
-    const rows = some.map((n) => [sql`${n}`, ...at(values, n - 1), ...at(values, n)]);
+/** One list for each number of leading columns that a range's ends share. */
+function betweenKeys(plan: Plan, all: readonly KeyRange[], side: number, rangeJoin: RangeJoin): Ranges[] {
+  return [...groupBy(all, ([, low, high]) => shared(low, high))].map(([skipped, some]): Ranges => {
+    const columns = termsOf(plan, at(some, 0)[1], side).map(([column]) => column);
+    const termsAt = (end: string) =>
+      columns.map((column, place): Term => [column, keyword(`dd_ranges.${end}${place}`)]);
+    const [low, high] = [termsAt("dd_low"), termsAt("dd_high")];
+    const names = ["dd_n", ...["dd_low", "dd_high"].flatMap((end) => columns.map((_, place) => end + place))];
+    const rows = some.map(([n, from, to]) => [
+      sql`${n}`,
+      ...literalsOf(plan, from, side),
+      ...literalsOf(plan, to, side),
+    ]);
     return {
       from: sql`${rangeJoin.list(at(plan.sides, side).table.from, [...columns, ...columns], rows)} dd_ranges (${keyword(names.join(", "))})`,
       holds: allOf([
@@ -105,11 +115,29 @@ function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], 
       ]),
     };
   });
-  const edge = (id: number, key: Key) => ({
-    id: sql`${id} + 0`,
-    conditions: inRegion(space, [...region, { kind: "beside", key, isBelow: id === 0 }], side),
-  });
-  return { ranges, others: [edge(0, at(bounds, 0)), edge(bounds.length, at(bounds, -1))] };
+}
+
+/** The bucket before the first bound or after the last, which only the region closes. */
+function edgeOf(space: KeySpace, region: Region, bounds: readonly Key[], isBelow: boolean, side: number): Sql[] {
+  return inRegion(space, [...region, { kind: "beside", key: at(bounds, isBelow ? 0 : -1), isBelow }], side);
+}
+
+const isBetweenKeys = (region: Region) => region.every(({ kind }) => kind === "beside");
+
+/**
+ * The ranges between bounds carry none of the region's conditions, and would overlap if the bounds did not rise in this
+ * engine's order. So they part the region only if every bucket proves to hold a row.
+ */
+function ofSampledKeys(space: KeySpace, region: Region, bounds: readonly Key[], side: number, rangeJoin: RangeJoin) {
+  if (bounds.length === 0 || !isBetweenKeys(region)) return undefined;
+  const inner = bounds.slice(1).map((high, place): KeyRange => [place + 1, at(bounds, place), high]);
+  return {
+    ranges: betweenKeys(space.plan, inner, side, rangeJoin),
+    others: [0, bounds.length].map((id) => ({
+      id: sql`${id} + 0`,
+      conditions: edgeOf(space, region, bounds, id === 0, side),
+    })),
+  };
 }
 
 /** Nothing, where the side cannot read this grid by ranges or would gain nothing. */
@@ -120,25 +148,56 @@ export function rangedGrid(space: KeySpace, region: Region, grid: Grid, side: nu
   return grid.axis === "key" ? ofIntegers(space, region, grid, side, rangeJoin.series) : undefined;
 }
 
-/** These values of the rows in many buckets of an integer key, each read as a range. Nothing, for any other region. */
-export function rangedRows({ plan }: KeySpace, region: Region, side: number, values: Sql): Sql | undefined {
-  const { dialect, table } = at(plan.sides, side);
-  const { rangeJoin } = dialect.ownOrder ?? {};
-  const [cut = { kind: "span" }, ...more] = region.slice(0, -1);
-  const buckets = region.at(-1);
-  if (!rangeJoin || cut.kind !== "span" || more.length > 0 || buckets?.kind !== "buckets") return undefined;
-  if (buckets.grid.axis !== "key" || !areSpans(buckets) || !isKeyedBy(plan, side)) return undefined;
+/** Some buckets as ranges, and the conditions for each that no range can hold. */
+interface RangedBuckets {
+  readonly ranges: readonly Ranges[];
+  readonly others: readonly (readonly Sql[])[];
+}
+
+const areWorthJoining = ({ length }: readonly unknown[]) => length >= FEWEST_FETCHED && length <= MOST_FETCHED;
+
+function integerBuckets({ plan }: KeySpace, outer: Region, buckets: Buckets, side: number, rangeJoin: RangeJoin) {
+  const [cut = { kind: "span" }, ...more] = outer;
+  if (cut.kind !== "span" || more.length > 0 || buckets.grid.axis !== "key" || !areSpans(buckets)) return undefined;
   const column = at(plan.key, 0);
   const spans = spansOf(buckets);
-  if (at(column.types, side).kind !== "integer" || spans.length < FEWEST_FETCHED || spans.length > MOST_FETCHED)
-    return undefined;
+  if (at(column.types, side).kind !== "integer" || !areWorthJoining(spans)) return undefined;
   const key = columnName(column, side);
   const rows = spans.map(({ low, high }) => [
     keyword(`0, ${larger(low, cut.low ?? low)}, ${smaller(high, cut.high ?? high) - 1n}`),
   ]);
-  const from = sql`${rangeJoin.list(table.from, [key, key], rows)} dd_ranges (dd_n, dd_low, dd_high)`;
-  const holds = inRange(key);
-  return rangeJoin.isLateral
-    ? sql`select dd_each.* from ${from}, lateral (select ${values} from ${table.from} where ${holds} offset 0) dd_each`
-    : sql`select ${values} from ${from} straight_join ${table.from} on ${holds}`;
+  const from = sql`${rangeJoin.list(at(plan.sides, side).table.from, [key, key], rows)} dd_ranges (dd_n, dd_low, dd_high)`;
+  return { ranges: [{ from, holds: inRange(key) }], others: [] };
+}
+
+function sampledBuckets(space: KeySpace, outer: Region, buckets: Buckets, side: number, rangeJoin: RangeJoin) {
+  const { bounds = [] } = buckets.grid;
+  if (!buckets.areRanges || !isBetweenKeys(outer)) return undefined;
+  const edges = [0n, BigInt(bounds.length)];
+  const inner = spansOf({ ...buckets, ids: buckets.ids.filter((id) => id !== null && !edges.includes(id)) });
+  if (!areWorthJoining(inner)) return undefined;
+  const boundAt = (place: bigint) => at(bounds, Number(place) - 1);
+  const ranges = inner.map(({ low, high }): KeyRange => [0, boundAt(low), boundAt(high)]);
+  return {
+    ranges: betweenKeys(space.plan, ranges, side, rangeJoin),
+    others: edges.filter((id) => buckets.ids.includes(id)).map((id) => edgeOf(space, outer, bounds, id === 0n, side)),
+  };
+}
+
+/** These values of the rows in many buckets, each read as a range. Nothing, for any other region. */
+export function rangedRows(space: KeySpace, region: Region, side: number, values: Sql): Sql | undefined {
+  const { dialect, table } = at(space.plan.sides, side);
+  const { rangeJoin } = dialect.ownOrder ?? {};
+  const buckets = region.at(-1);
+  if (!rangeJoin || buckets?.kind !== "buckets" || !isKeyedBy(space.plan, side)) return undefined;
+  const asRanges = buckets.grid.axis === "sampled" ? sampledBuckets : integerBuckets;
+  const ranged: RangedBuckets | undefined = asRanges(space, region.slice(0, -1), buckets, side, rangeJoin);
+  if (!ranged) return undefined;
+  const where = (condition: Sql) => sql`select ${values} from ${table.from} where ${condition}`;
+  const joins = ranged.ranges.map(({ from, holds }) =>
+    rangeJoin.isLateral
+      ? sql`select dd_each.* from ${from}, lateral (${where(holds)} offset 0) dd_each`
+      : sql`select ${values} from ${from} straight_join ${table.from} on ${holds}`,
+  );
+  return join([...joins, ...ranged.others.map((conditions) => where(allOf(conditions)))], keyword("\nunion all "));
 }

@@ -174,19 +174,41 @@ function everyNthBySkipping(plan: Plan, side: number, conditions: Sql[], step: n
   select * from dd_bounds`;
 }
 
-/** The slice with the bounds of its buckets, if it is one that needs them. */
-export async function withBounds(plan: Plan, slice: Slice, readers: readonly Reader[], leaf: number): Promise<Slice> {
+/** The slice with the bounds of its buckets, if it is one that needs them. They may be enough for so many `queries`. */
+export async function withBounds(
+  plan: Plan,
+  slice: Slice,
+  readers: readonly Reader[],
+  leaf: number,
+  queries = 1,
+): Promise<Slice> {
   const { sampledSide: side, region, rows = 0 } = slice;
   if (side === undefined || region.some(({ kind }) => kind !== "beside") || indexedColumns(plan).length === 0)
     return slice;
-  const step = Math.ceil(Math.max(leaf, rows / MOST_BOUNDS));
+  const most = queries * MOST_BOUNDS;
+  const step = Math.ceil(Math.max(leaf, rows / most));
   const conditions = inRegion({ plan, axis: undefined }, region, side);
   // Anything but a plain table's index might be read whole for each bound.
   const canSkip = hasLateral(at(plan.sides, side)) && isKeyedBy(plan, side) && conditions.length > 0;
   const numbered = (keys: Sql, order: Sql[], from: Sql) => sql`select * from (
     select ${keys}, row_number() over (order by ${join(order)}) as dd_n ${from}) numbered where dd_n % ${step} = 0`;
   const everyNth = (keys: Sql, order: Sql[], from: Sql) =>
-    sql`${canSkip ? everyNthBySkipping(plan, side, conditions, step) : numbered(keys, order, from)} limit ${2 * MOST_BOUNDS}`;
+    sql`${canSkip ? everyNthBySkipping(plan, side, conditions, step) : numbered(keys, order, from)} limit ${2 * most}`;
   const found = await at(readers, side).rows(keysQuery(plan, side, conditions, everyNth));
-  return { ...slice, bounds: found.filter((key) => isPortable(plan, key)) };
+  return { ...slice, rows: (found.length + 1) * step, bounds: found.filter((key) => isPortable(plan, key)) };
+}
+
+/** A slice as parts that have no more bounds than one query should hold. */
+export function withFewBounds(slice: Slice): Slice[] {
+  const { region, bounds = [], rows = 0 } = slice;
+  const parts = Math.round(bounds.length / MOST_BOUNDS);
+  if (parts <= 1) return [slice];
+  // Each part but the first starts at a bound, which is then none of its own.
+  const startOf = (part: number) => Math.floor((part * (bounds.length + 1)) / parts);
+  const cuts = Array.from({ length: parts - 1 }, (_, part) => at(bounds, startOf(part + 1) - 1));
+  return regionsBetween(cuts, region).map((own, part) => ({
+    region: own,
+    bounds: bounds.slice(startOf(part), startOf(part + 1) - 1),
+    rows: rows / parts,
+  }));
 }
