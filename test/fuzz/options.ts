@@ -319,6 +319,15 @@ const OPTIONS: Record<string, Option> = {
         options.bisectionThreshold = random.pick([2, 2, 3, 10]);
     },
   },
+  // Buckets follow the density of the differences only in a large table that is hashed as the planner sees fit.
+  "tuned by density": {
+    chance: 0.6,
+    apply({ options, data: { sides, isLarge } }) {
+      if (!isLarge || !sides.every(({ index }) => index)) return;
+      for (const name of ["bisectionFactor", "bisectionThreshold"]) delete options[name];
+      options.algorithm = "hashdiff";
+    },
+  },
   // Integer keys are clamped only if no server has an index on them.
   "clamped keys": {
     chance: 0.7,
