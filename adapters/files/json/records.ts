@@ -14,6 +14,9 @@ const ESCAPE = /\\(?:["\\/bfnrt]|u[\da-fA-F]{4})/y;
 const LOOK_AHEAD = 16;
 const NEEDS_MORE = Symbol("needs more");
 
+/** May take some short records itself, and then gives the place of the brace that opens the next. */
+export type Shortcut = (content: string, start: number, isInArray: boolean) => number | undefined;
+
 /** Cuts JSON text into records: values one after another, or the elements of arrays. */
 export class JsonSplitter {
   private content = "";
@@ -42,25 +45,19 @@ export class JsonSplitter {
     return this.lineAt(this.recordStart);
   }
 
-  /** `shortcut` may take a short record itself, and then gives its end. */
-  *push(
-    chunk: string,
-    isLast: boolean,
-    shortcut?: (content: string, start: number) => number | undefined,
-  ): Generator<JsonRecord> {
+  *push(chunk: string, isLast: boolean, shortcut?: Shortcut): Generator<JsonRecord> {
     this.content += chunk;
     this.isLast = isLast;
     // Waiting until a long record has doubled keeps the work linear.
     if (!isLast && this.content.length < this.retryAt) return;
     try {
       while (this.reachRecord()) {
-        const end = shortcut?.(this.content, this.position);
-        let record: JsonRecord | undefined;
-        if (end === undefined) record = this.record();
-        else this.position = end;
+        this.position = shortcut?.(this.content, this.position, this.state !== "outside") ?? this.position;
+        this.recordStart = this.position;
+        const record = this.record();
         if (longRowBytes(this.content.slice(this.recordStart, this.position)) > MAX_ROW_BYTES) throw this.tooLong();
         if (this.state !== "outside") this.state = "after element";
-        if (record) yield record;
+        yield record;
       }
     } catch (thrown) {
       if (thrown !== NEEDS_MORE) throw thrown;

@@ -6,8 +6,8 @@ import { Footer } from "../text/footer.js";
 import { linesFrom } from "../text/layout.js";
 import { JsonColumn } from "./column.js";
 import { likelyRecords, withProperties } from "./document.js";
-import { type JsonRecord, JsonSplitter } from "./records.js";
-import { type Cells, Template } from "./template.js";
+import { type JsonRecord, JsonSplitter, type Shortcut } from "./records.js";
+import { type Cells, lineOf, type Run, Template } from "./template.js";
 
 // DuckDB's own JSON reader rounds decimals to doubles. So each record is copied to a line of tab-separated JSON values,
 // which may end after the last column that the record has.
@@ -80,10 +80,14 @@ class Tabulator {
 
   line(cells: Cells): string {
     this.records++;
-    // The mark at the start keeps an empty record from being an empty line.
-    const line = cells.length ? `r\t${cells.join("\t")}\n` : "r\n";
+    const line = lineOf(cells);
     this.longest = Math.max(this.longest, longRowBytes(line));
     return line;
+  }
+
+  linesOf({ lines, records }: Run): string {
+    this.records += records;
+    return lines;
   }
 }
 
@@ -98,11 +102,13 @@ export async function tabulate(
   let latest: JsonRecord = [];
   function lines(chunk: string, isLast: boolean): string {
     let text = "";
-    const take = (cells: Cells) => {
-      text += tabulator.line(cells);
+    const shortcut: Shortcut = (content, start, isInArray) => {
+      const run = template.read(content, start, isInArray);
+      if (run) text += tabulator.linesOf(run);
+      return run?.end;
     };
-    for (latest of splitter.push(chunk, isLast, (content, start) => template.read(content, start, take))) {
-      take(tabulator.cellsOf(records ? withProperties(latest) : latest, file.label, splitter));
+    for (latest of splitter.push(chunk, isLast, shortcut)) {
+      text += tabulator.line(tabulator.cellsOf(records ? withProperties(latest) : latest, file.label, splitter));
       // Under --records, a record's members may not be its columns.
       if (!records) template.learn(() => tabulator.columnsOf(latest));
     }

@@ -3,8 +3,8 @@ import { NUMBER, PLAIN_RUN } from "./records.js";
 
 /** A longer pattern takes more to compile than it saves. */
 const MOST_PATTERN_LENGTH = 50_000;
-/** A match on a longer text could overflow the stack. */
-const MOST_MATCHED = 2 ** 19;
+/** A match on a longer text could overflow the stack, or give a line that is not short. */
+const MOST_MATCHED = 2 ** 18;
 const NESTED_LEVELS = 3;
 /** Compiling a pattern takes about as long as reading half as many records token by token. */
 const FIRST_MISFITS = 100;
@@ -35,25 +35,36 @@ function valuesOf(column: JsonColumn): string {
 }
 
 /** For the records that have some of these members, in this order, and tell nothing new of their types. */
-function patternOf(members: readonly JsonColumn[]): RegExp | undefined {
+function patternOf(members: readonly JsonColumn[]): string | undefined {
   const optional = members.map((column) => {
     const name = JSON.stringify(column.name).replace(/[^\w\s]/g, "\\$&");
-    const member = `${name}${SPACE}:${SPACE}(?:(${valuesOf(column)})|null)${SPACE}(?:,${SPACE}(?=")|(?=\\}))`;
+    const member = `${name}${SPACE}:${SPACE}(?:(?<c${column.index}>${valuesOf(column)})|null)${SPACE}(?:,${SPACE}(?=")|(?=\\}))`;
     // If a member that is there could be skipped, a misfit would take quadratic time.
     return `(?:${member}|(?!${name}))`;
   });
   const source = `\\{${SPACE}${optional.join("")}\\}`;
-  return source.length <= MOST_PATTERN_LENGTH ? new RegExp(source, "y") : undefined;
+  return source.length <= MOST_PATTERN_LENGTH ? source : undefined;
 }
 
 /** By column, the JSON text of each value of a record, but for null. */
 export type Cells = readonly (string | undefined)[];
 
-/** Reads a record that is like an earlier one in a single match, which is several times faster than token by token. */
+/** The mark at the start keeps an empty record from being an empty line. */
+export const lineOf = (cells: Cells): string => (cells.length ? `r\t${cells.join("\t")}\n` : "r\n");
+
+/** Records in a row, as lines. */
+export interface Run {
+  readonly lines: string;
+  readonly records: number;
+  /** Where the next record starts. */
+  readonly end: number;
+}
+
+/** Rewrites the records that are like an earlier one in a single call, which is several times faster than token by token. */
 export class Template {
-  private pattern?: RegExp;
-  /** By column, its group in the pattern. It has holes. */
-  private groups: number[] = [];
+  /** Each takes a record and what parts it from the next object. */
+  private patterns?: { readonly alone: RegExp; readonly inArray: RegExp };
+  private line = "";
   private misfits = 0;
   private renewAt = FIRST_MISFITS;
 
@@ -62,19 +73,23 @@ export class Template {
     if (++this.misfits < this.renewAt) return;
     this.renewAt = FIRST_MISFITS + this.misfits * 1.25;
     const columns = members();
-    this.pattern = patternOf(columns);
-    this.groups = [];
-    for (const [place, { index }] of columns.entries()) this.groups[index] = place + 1;
+    const record = patternOf(columns);
+    const before = (separator: string) => new RegExp(`${record}${SPACE}${separator}(?=\\{)`, "gy");
+    this.patterns = record ? { alone: before(""), inArray: before(`,${SPACE}`) } : undefined;
+    const cells: string[] = [];
+    for (const { index } of columns) cells[index] = `$<c${index}>`;
+    this.line = lineOf(cells);
   }
 
-  /** Gives the end of the record at `start`, if it fits and so was passed to `take`. */
-  read(content: string, start: number, take: (cells: Cells) => void): number | undefined {
-    const { pattern } = this;
-    if (!pattern || content.length - start > MOST_MATCHED) return undefined;
-    pattern.lastIndex = start;
-    const match = pattern.exec(content);
-    if (!match) return undefined;
-    take(this.groups.map((group) => match[group]));
-    return pattern.lastIndex;
+  /** The records that fit from `start` on, if any does. */
+  read(content: string, start: number, isInArray: boolean): Run | undefined {
+    const pattern = this.patterns?.[isInArray ? "inArray" : "alone"];
+    if (!pattern || content[start] !== "{" || content.length - start > MOST_MATCHED) return undefined;
+    // What follows the lines is left as it was, and starts with a brace.
+    const rewritten = content.slice(start).replace(pattern, this.line);
+    let [length, records] = [0, 0];
+    for (; rewritten[length] !== "{"; records++) length = rewritten.indexOf("\n", length) + 1;
+    const end = content.length - (rewritten.length - length);
+    return records > 0 ? { lines: rewritten.slice(0, length), records, end } : undefined;
   }
 }

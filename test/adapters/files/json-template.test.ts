@@ -24,11 +24,10 @@ function taking(record: string) {
   const template = new Template();
   for (const _ of Array(100)) template.learn(() => columnsOf(record).columns);
   return (given: string) => {
-    let cells: unknown;
-    const end = template.read(given, 0, (own) => {
-      cells = [...own];
-    });
-    return end === undefined ? undefined : { cells, record: given.slice(0, end) };
+    const run = template.read(`${given}\n{`, 0, false);
+    if (!run) return undefined;
+    const cells = run.lines.split("\n", 1)[0].split("\t").slice(1);
+    return { cells: cells.map((cell) => cell || undefined), record: given.slice(0, run.end).trimEnd() };
   };
 }
 
@@ -61,7 +60,7 @@ test.each(["1,", '"\\n",', "[[1, 2]] , ", "{} ,"])(
   "a long record of %s overflows no stack, whole or cut short",
   (item) => {
     const take = taking('{"v":[]}');
-    const start = `{"v":[${item.repeat(520_000 / item.length)}`;
+    const start = `{"v":[${item.repeat(260_000 / item.length)}`;
     expect([take(`${start}1]}`)?.record.length, take(start)]).toEqual([start.length + 3, undefined]);
   },
 );
@@ -81,6 +80,28 @@ test("records that break the pattern of the earlier ones are read as they are", 
     ["22", null, null, null],
     [null, null, null, null],
   ]);
+});
+
+test.each([
+  ["lines", (all: string[]) => all.join("\r\n")],
+  ["an array", (all: string[]) => `[\n  ${all.join(" ,\n  ")}\n]`],
+  [
+    "arrays, and then lines",
+    (all: string[]) => `[${all.slice(0, 150)}][${all.slice(150, 3000)}]${all.slice(3000).join("")}`,
+  ],
+])("a run of usual records keeps each once, whatever their texts hold: %s", async (_, written) => {
+  const texts = ["$&", "$<c0>", "r\t1\n{", '"},{"id":7,"s":"', "é日", ""];
+  const all = Array.from({ length: 6000 }, (_, id) => ({ id, s: texts[id % texts.length] }));
+  const { rows } = await read(folder.write("runs.json", written(all.map((one) => JSON.stringify(one)))));
+  expect(rows.sort(([a], [b]) => Number(a) - Number(b))).toEqual(all.map(({ id, s }) => [String(id), s]));
+});
+
+test.each([
+  ["lines", `${'{"id":1}\n'.repeat(130)}r\t2\n{"id":1}`, /line 131.*malformed/],
+  ["lines with commas", `${'{"id":1}\n'.repeat(130)}{"id":1},{"id":1}`, /line 131.*malformed/],
+  ["an array", `[${'{"id":1},\n'.repeat(130)}{"id":1}{"id":1}]`, /line 131.*malformed/],
+])("what does not belong between usual records is refused: %s", async (_, content, problem) => {
+  await expect(read(folder.write("between.json", content))).rejects.toThrow(problem);
 });
 
 test("a fault after many usual records is reported at its line", async () => {
