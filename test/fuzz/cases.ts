@@ -24,6 +24,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/dd_row\.\*/, "rows placed by their own hash"],
   [/^Differences are dense/, "slices in parts, for finer bounds"],
   [/were the same text/, "equal lines dropped from a slice fetched whole"],
+  [/were checked while it was validated/, "a text file's keys checked by its index"],
   [/dd_bounds/, "bounds found by skipping"],
   [/too long to be joined/, "rows joined as stored"],
   [/least\(greatest/, "keys clamped"],

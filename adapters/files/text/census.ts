@@ -76,6 +76,7 @@ function countRecords(
     let position = done;
     let isEmpty = width > 1;
     let hasLineBreak = false;
+    let lacksKey = false;
     let key = 0;
     for (let cell = 0; ; position += step) {
       let first = position;
@@ -100,6 +101,7 @@ function countRecords(
         last = position;
       }
       if (last > first) isEmpty = false;
+      else if (isKey[cell] === 1) lacksKey = true;
       if (isKey[cell] === 1) key = withKeyCell(key, bytes, first, last, quote);
       if (++cell === width) break;
       if (bytes[position] !== mark || (step > 1 && !isAt(bytes, position, delimiter))) return done;
@@ -113,6 +115,7 @@ function countRecords(
     if (isEmpty) census.empty++;
     else {
       census.filled++;
+      if (lacksKey && indexer) indexer.hasEmptyKey = true;
       indexer?.add(words, offset, done, cellsEnd, key);
     }
     done = position + lineEnd.length;

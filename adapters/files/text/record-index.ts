@@ -27,6 +27,8 @@ export interface RecordIndex {
   readonly hashes: Int32Array;
   /** 1 for each that shares its tag with another, so that its key may be a duplicate. */
   readonly repeats: Uint8Array;
+  /** Whether a cell of some key has nothing in it. */
+  readonly hasEmptyKey: boolean;
   /** A hash table by tag: 0, or a record's number plus 1. There is none if the tags after the first rise, and none repeats. */
   readonly slots?: Int32Array;
 }
@@ -80,6 +82,7 @@ export function hashTableOf({ count, hashes, repeats }: RecordIndex): Int32Array
 }
 
 export class RecordIndexer {
+  hasEmptyKey = false;
   private count = 0;
   private readonly starts: Float64Array;
   private readonly hashes: Int32Array;
@@ -119,10 +122,10 @@ export class RecordIndexer {
   }
 
   finish(fileBytes: number): RecordIndex | undefined {
-    const { count, starts, hashes } = this;
+    const { count, starts, hashes, hasEmptyKey } = this;
     if (count >= starts.length) return undefined;
     starts[count] = fileBytes;
-    const index = { count, starts, hashes, repeats: new Uint8Array(count) };
+    const index = { count, starts, hashes, hasEmptyKey, repeats: new Uint8Array(count) };
     return tagsRise(index) ? index : { ...index, slots: hashTableOf(index) };
   }
 }

@@ -4,7 +4,8 @@ import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import { keyValue } from "../hashdiff/checksum.js";
 import type { Plan } from "../plan/plan.js";
-import { inTypedSpelling } from "../plan/respelling.js";
+import { inTypedSpelling, isOftenRespelled } from "../plan/respelling.js";
+import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
@@ -26,7 +27,12 @@ function joined(space: KeySpace, region: Region) {
   const on = allOf(keys.map(({ exact }, index) => sql`${exact(valueOn(0, index))} = ${exact(valueOn(1, index))}`));
   const changes = carried.slice(keys.length).map(({ column, exact }, place) => {
     const usual = (side: number) => exact(inTypedSpelling(dialect, valueOn(side, keys.length + place), column, side));
-    return dialect.differs(usual(0), usual(1));
+    const differs = dialect.differs(usual(0), usual(1));
+    // Most cells are the same as written, and need no look at their spelling.
+    const asWritten = (side: number) => exact(valueOn(side, keys.length + place));
+    return isOftenRespelled(column)
+      ? sql`case when ${asWritten(0)} = ${asWritten(1)} then false else ${differs} end`
+      : differs;
   });
   const differs = anyOf([sql`${valueOn(0, 0)} is null`, sql`${valueOn(1, 0)} is null`, ...changes]);
   return { carried, changes, from: sql`from (${rows(0)}) l\nfull join (${rows(1)}) r on ${on}\nwhere ${differs}` };
@@ -75,9 +81,13 @@ export function keyCheckQuery(
     const parts = carriedColumns(plan).slice(0, plan.key.length);
     const isWhole = allOf(parts.map(({ read }) => sql`${read(side)} is not null`));
     const only = parts.length === 1 ? at(parts, 0) : undefined;
-    const key = only ? only.exact(only.read(side)) : sql`case when ${isWhole} then ${keyValue(plan, side)} end`;
-    const isInteger = only?.isNative && at(only.column.types, side).kind === "integer";
-    const cheaply = isInteger && within && dialect.countDistinctBetween?.(key, within.low, within.high - 1n);
+    const type = only?.column.types[side];
+    // Integers are distinct exactly when their texts are, and quicker to count.
+    const isInteger = type?.kind === "integer" && !type.spelled && dialect.comparesExactly(type);
+    const whole = only ? only.exact(only.read(side)) : sql`case when ${isWhole} then ${keyValue(plan, side)} end`;
+    const key = only && isInteger ? columnName(only.column, side) : whole;
+    const cheaply =
+      isInteger && only?.isNative && within && dialect.countDistinctBetween?.(key, within.low, within.high - 1n);
     counts.push(cheaply || sql`count(distinct ${key})`);
   }
   const { countIf = (condition: Sql) => sql`sum(${flag(condition)})` } = dialect;

@@ -13,6 +13,7 @@ import type { Strategy } from "../strategy.js";
 import { cellJoinFor } from "./cell-join.js";
 import { countPairsQuery, keyCheckQuery, MOST_KEY_BITS, needsKeyCheck, pairsQuery } from "./full-join.js";
 import { countGroupsQuery, groupsQuery } from "./group-join.js";
+import { rowsWithFitKeys } from "./indexed-keys.js";
 import { engineCanCount } from "./join-values.js";
 
 /** A join of this many rows fits in memory. */
@@ -84,7 +85,10 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
     const within = inProcess && survey.isDense ? extent : undefined;
     const counts = [];
     for (const side of [0, 1].filter((one) => one === 0 || needsKeyCheck(plan, one))) {
-      const [all, distinct = all] = at(await reader.rows(keyCheckQuery(space, region, side, within)), 0);
+      const known = region.length === 0 ? await rowsWithFitKeys(plan, side) : undefined;
+      const [all, distinct = all] = known
+        ? [known]
+        : at(await reader.rows(keyCheckQuery(space, region, side, within)), 0);
       if (all !== distinct) return undefined;
       counts.push(Number(all));
     }
