@@ -8,6 +8,8 @@ const MOST_MATCHED = 2 ** 18;
 const NESTED_LEVELS = 3;
 /** Compiling a pattern takes about as long as reading half as many records token by token. */
 const FIRST_MISFITS = 100;
+/** Each piece of a run is so many times as long as the one before. */
+const GROWTH = 8;
 
 const SPACE = "[ \\t\\r\\n]*";
 /** An escaped surrogate has to have its other half. */
@@ -84,12 +86,21 @@ export class Template {
   /** The records that fit from `start` on, if any does. */
   read(content: string, start: number, isInArray: boolean): Run | undefined {
     const pattern = this.patterns?.[isInArray ? "inArray" : "alone"];
-    if (!pattern || content[start] !== "{" || content.length - start > MOST_MATCHED) return undefined;
-    // What follows the lines is left as it was, and starts with a brace.
-    const rewritten = content.slice(start).replace(pattern, this.line);
-    let [length, records] = [0, 0];
-    for (; rewritten[length] !== "{"; records++) length = rewritten.indexOf("\n", length) + 1;
-    const end = content.length - (rewritten.length - length);
-    return records > 0 ? { lines: rewritten.slice(0, length), records, end } : undefined;
+    if (!pattern || content.length - start > MOST_MATCHED) return undefined;
+    pattern.lastIndex = start;
+    if (!pattern.test(content)) return undefined;
+    let [lines, records, end] = ["", 0, start];
+    // What follows a run is copied too, so a piece is no longer than the run so far promises.
+    for (let size = GROWTH * (pattern.lastIndex - start); ; size *= GROWTH) {
+      const piece = content.slice(end, end + size);
+      const rewritten = piece.replace(pattern, this.line);
+      let length = 0;
+      // The rest starts with a brace, and no line does.
+      for (; rewritten[length] !== "{"; records++) length = rewritten.indexOf("\n", length) + 1;
+      const taken = piece.length - (rewritten.length - length);
+      lines += rewritten.slice(0, length);
+      end += taken;
+      if (2 * taken < size) return { lines, records, end };
+    }
   }
 }

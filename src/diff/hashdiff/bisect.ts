@@ -55,7 +55,7 @@ export interface Tuning {
 }
 
 export interface Bisection {
-  /** Per side. */
+  /** Per side. A slice without a row has none. */
   held: number[];
   unchanged: number;
   readonly fetched: Fetched[];
@@ -134,6 +134,10 @@ function narrowed(region: Region, grid: Grid, buckets: readonly Bucket[]): Regio
   const others = region.filter((cut) => cut.kind !== "buckets" || cut.isSlice || cut.grid.axis !== grid.axis);
   return [...others, { kind: "buckets", grid, ids: buckets.map(({ id }) => id) }];
 }
+
+/** Each side's rows in all of the parts. */
+export const heldIn = (parts: readonly { readonly held: readonly number[] }[], sides: readonly unknown[]): number[] =>
+  sides.map((_, side) => parts.reduce((sum, { held }) => sum + (held[side] ?? 0), 0));
 
 export async function fetchAll(
   queries: BucketQueries,

@@ -5,7 +5,7 @@ import type { Evidence } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { withBounds, withFewBounds } from "../ranges/sampled.js";
 import { type Slice, splitSlice } from "../ranges/slices.js";
-import { type BucketQueries, bisect, fetchAll, type Tuning } from "./bisect.js";
+import { type BucketQueries, bisect, fetchAll, heldIn, type Tuning } from "./bisect.js";
 import { withoutBystanders } from "./bystanders.js";
 import { canCancelLines, withoutEqualLines } from "./equal-lines.js";
 import { THRESHOLD_ROWS, USUAL_SPACING } from "./tuning.js";
@@ -30,8 +30,8 @@ export interface Asking {
 
 type Part = Omit<Evidence, "held"> & { readonly held: readonly number[]; readonly mostlyUnequal: boolean };
 
-const together = (parts: readonly Part[]): Evidence => ({
-  held: parts.reduce<number[]>((sums, { held }) => held.map((rows, side) => rows + (sums[side] ?? 0)), []),
+const together = (parts: readonly Part[], { sides }: Plan): Evidence => ({
+  held: heldIn(parts, sides),
   unchanged: parts.reduce((sum, { unchanged }) => sum + unchanged, 0),
   dropped: parts.reduce((sum, { dropped = 0 }) => sum + dropped, 0),
   fetched: parts.flatMap(({ fetched }) => fetched),
@@ -73,7 +73,7 @@ export class Density {
       }
     }
     this.#probes = parts.some(({ mostlyUnequal }) => mostlyUnequal);
-    const found = together(parts);
+    const found = together(parts, this.plan);
     if (this.#probes) {
       const same = isHopeless && hasEqualRows ? ` ${number(found.unchanged)} were the same text.` : "";
       const rows = number(slice.rows ?? 0);

@@ -16,7 +16,7 @@ import { largestSide, surveyTables } from "../ranges/survey.js";
 import { findTextWindow } from "../ranges/text-axis.js";
 import { selfCheck } from "../self-check/self-check.js";
 import { leavesChoice, type PlannerOptions, type Strategy } from "../strategy.js";
-import { type Bucket, type BucketQueries, firstGrid, isMostlyUnequal, type Tuning } from "./bisect.js";
+import { type Bucket, type BucketQueries, firstGrid, heldIn, isMostlyUnequal, type Tuning } from "./bisect.js";
 import { withoutBystanders } from "./bystanders.js";
 import { checksumQuestion, compareChecksums, joinsAsStored, methodFor, takesSha256 } from "./checksum.js";
 import { Density } from "./density.js";
@@ -177,12 +177,13 @@ class HashDiff implements Strategy {
     }
     const tuning = this.#tuningAt(USUAL_SPACING);
     const bounded = slice.bounds ? slice : await withBounds(plan, slice, readers, tuning.sampledLeaf);
-    const { held, unchanged, fetched } = await this.reuse.bisect({
+    const found = await this.reuse.bisect({
       ...{ space: this.space, slice: bounded, readers, queries, tuning },
       methodFor: (grid) => this.#methodInUse(slice, grid, false),
       compare: (answers) => this.#compare(answers),
     });
-    return withoutBystanders(plan, { held, unchanged, fetched, sharesKeys });
+    const { unchanged, fetched } = found;
+    return withoutBystanders(plan, { held: heldIn([found], readers), unchanged, fetched, sharesKeys });
   };
 
   readonly recover = (slice: Slice, error: unknown): Slice | undefined => {

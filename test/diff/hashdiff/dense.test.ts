@@ -1,10 +1,13 @@
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test, vi } from "vitest";
+import { Judge } from "../../../src/diff/judge/judge.js";
 import { withFewBounds } from "../../../src/diff/ranges/sampled.js";
 import { diff } from "../../../src/index.js";
-import { useDatabases } from "../../support/databases.js";
+import { uniqueName, useDatabases } from "../../support/databases.js";
+import { useFolder } from "../../support/folder.js";
 import { isThorough } from "../../support/thorough.js";
 
 const { postgresql, mysql } = useDatabases();
+const folder = useFolder();
 const ROWS = 140_000;
 
 const numbers = (count: number) =>
@@ -87,3 +90,23 @@ test.each([3071, 3072, 4095, 5121, 9000])(
     );
   },
 );
+
+test.each([
+  ["the last part of a slice", "g"],
+  ["a part between two others", "case when g > 1 then ('0190' || substr(md5(g::text), 5))::uuid end"],
+  ["the slice of NULL keys", "g", { incremental: true, rows: 270_000 }],
+])("the judge is told each side's rows although there is none in %s", async (_, key, more = {}) => {
+  const [table, rows] = [uniqueName("t"), more.rows ?? 40_000];
+  await postgresql.run(`create table ${table} as select ${key} as k, g from generate_series(1, ${rows}) g;
+    create unique index on ${table} (k); analyze ${table}`);
+  const source = postgresql.table(table);
+  const incremental = more.incremental && folder.path("checksums");
+  const accept = vi.spyOn(Judge.prototype, "accept");
+  try {
+    const { result } = await diff({ sources: [source, source], key: ["k"], algorithm: "hashdiff", incremental });
+    const held = [0, 1].map((side) => accept.mock.calls.reduce((sum, [{ held }]) => sum + held[side], 0));
+    expect([result, held]).toEqual(["same", [rows, rows]]);
+  } finally {
+    accept.mockRestore();
+  }
+});
