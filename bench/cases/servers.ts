@@ -61,15 +61,18 @@ function occurrences(content: Buffer, wanted: string): number {
   return count;
 }
 
+const DENSE_TEXT: Partial<Orders> = { key: "text", changed: ROWS / 100 };
+
 const SHAPES: [name: string, title: string, shape: Partial<Orders>, rest: Partial<Case>, ...flags: string[]][] = [
   ["text", "text key", { key: "text" }, { target: 1 }],
+  ["text-1-percent", "the same, 1% differ", DENSE_TEXT, {}],
+  ["text-filtered", "the same, with `--where`", DENSE_TEXT, { fullOnly: true }, "--where", "customer_id >= 0"],
   ["uuid", "UUID text key", { key: "uuid" }, { target: 1 }],
   ["compound", "compound key", { key: "compound" }, { target: 1 }],
   ["no-index", "no index", { noIndex: true }, { target: 1 }, "-k", "id"],
   ["no-index-hashed", "the same, hashed as over a slow link", { noIndex: true }, {}, "-k", "id", "-a", "hashdiff"],
   ["no-key", "no index and no key", { noIndex: true }, { fullOnly: true }, "--no-key"],
   ["no-key-hashed", "the same, hashed", { noIndex: true }, { fullOnly: true }, "--no-key", "-a", "hashdiff"],
-  ["text-1-percent", "text key, 1% differ", { key: "text", changed: ROWS / 100 }, { fullOnly: true }],
   ["sparse", "sparse key", { key: "sparse" }, { target: 1, fullOnly: true }],
   ["skewed", "skewed key", { key: "skewed" }, { target: 1, fullOnly: true }],
   ["wide", "60 columns, 500,000 rows", { columns: 60, rows: 500_000 }, { target: 1, fullOnly: true }],

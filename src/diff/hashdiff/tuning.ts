@@ -63,10 +63,7 @@ export function tuningFor(
   // Between sampled keys another level takes two hashes of each row, so the first is made fine enough to do without.
   const sampledLeaf = SAMPLED_LEAVES * Math.min(fine, usualLeaf);
   // Another level decodes a file's row groups whole.
-  const cheapFetch = isSampled
-    ? SLICE_ROWS / 4
-    : sides.some(({ table }) => table.file)
-      ? SLICE_ROWS / 16
-      : 4 * LEAF_ROWS;
+  const usualFetch = sides.some(({ table }) => table.file) ? SLICE_ROWS / 16 : 4 * LEAF_ROWS;
+  const cheapFetch = isSampled ? SLICE_ROWS / 4 : usualFetch;
   return { ...tuning, leaf, sampledLeaf, threshold: 8 * FINE_ROWS, crowded: THRESHOLD_ROWS, cheapFetch };
 }
