@@ -16,6 +16,7 @@ import type { Store } from "./stores/store.js";
 const USUAL_CASES = 240;
 /** A slower case is named, since it may show work that grows faster than its tables. */
 const SLOW_SECONDS = 20;
+const STUCK_MS = 180_000;
 
 const args = yargs(process.argv.slice(2))
   .scriptName("npm run fuzz --")
@@ -93,7 +94,11 @@ async function fuzz(stores: Store[], folder: string): Promise<boolean> {
   while (tried < most && seconds() < (args.seconds ?? Infinity) && !interrupted) {
     const number = first + tried++;
     const before = seconds();
-    const outcome = await cases.try(number);
+    const stuck = setTimeout(
+      () => console.log(`Case ${number} has not ended: ${replayCommand(number, stores)}`),
+      STUCK_MS,
+    );
+    const outcome = await cases.try(number).finally(() => clearTimeout(stuck));
     if (seconds() - before > SLOW_SECONDS)
       console.log(`Case ${number} took ${Math.round(seconds() - before)} s: ${outcome.describe()[0]}`);
     if (tried % 1000 === 0) console.log(`${tried} cases in ${Math.round(seconds())} s.`);

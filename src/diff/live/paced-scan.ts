@@ -167,6 +167,7 @@ export async function scanAtPace(
   ) {
     const judge = newJudge();
     if (chosen.settled) await judge.accept(chosen.settled);
+    let estimated = 0;
     async function read(slice: Slice, readers: Reader[]) {
       const census = slice.region.length === 0 ? [] : await takeCensus(slice, readers);
       let share = KEY_COST;
@@ -174,7 +175,9 @@ export async function scanAtPace(
         slice,
         watched(readers, () => (share = 1)),
       );
-      const rows = Math.max(mostRows(census), ...(evidence.held ?? [slice.rows]).map((held) => held ?? 0));
+      const counts = [...census.map((one) => one?.rows), ...(evidence.held ?? [])].filter((rows) => rows !== undefined);
+      const rows = counts.length > 0 ? Math.max(...counts) : (slice.rows ?? 0);
+      if (counts.length === 0) estimated += rows * share;
       return { census, evidence, cost: rows * share };
     }
     const isWhole = await scan
@@ -187,7 +190,10 @@ export async function scanAtPace(
         () => true,
         (error) => (error === ENOUGH ? false : Promise.reject(error)),
       );
-    return { found: await judge.finish(isWhole), hasEnough: judge.hasEnough };
+    const found = await judge.finish(isWhole);
+    // Stale statistics would otherwise have the next reading wait for rows that are long gone.
+    pace.correct(Math.min(0, found.tally.unchanged + Math.max(...found.tally.present) - estimated));
+    return { found, hasEnough: judge.hasEnough };
   }
 
   monitor.onProgress({ task, unit: "rows", done, total });
