@@ -236,7 +236,7 @@ function editedRows(random: Random, base: readonly Row[][], columns: readonly Co
 /** Changes or drops rows all through a table, as densely as makes a slice choose other buckets. */
 function scattered(random: Random, base: readonly Row[][], columns: readonly Column[]): Row[][] {
   const copies = [...base];
-  const [spacing, dropped] = [random.pick([8, 40, 100, 600]), random.pick([0, 0.3])];
+  const [spacing, dropped] = [random.pick(base.length > 1000 ? [8, 40, 100, 600] : [8, 15]), random.pick([0, 0.3])];
   for (let at = 0; at < copies.length; at += random.integer(1, 2 * spacing)) {
     if (random.chance(dropped)) copies[at] = [];
     else nudge({ copies, at, place: columns.length - 1, columns, random: random.fork(at) });
@@ -306,7 +306,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     const own = random.within(name);
     const store = own.part("store") ? (shared ?? own.fork("which store").weighted(able)) : stores[0];
     const edits = isCopy ? 0 : own.integer(0, (index === 0 ? 2 : 6) / (oneExport ? 2 : 1));
-    const scatter = isSliced && index === 1 ? own.part("scattered", 0.6) : undefined;
+    const scatter = (isSliced || isRanged) && index === 1 ? own.part("scattered", 0.6) : undefined;
     const rows = editedRows(own, scatter ? scattered(scatter, base, columns) : base, columns, edits);
     return {
       name,

@@ -188,16 +188,20 @@ function sampledBuckets(space: KeySpace, outer: Region, buckets: Buckets, side: 
 export function rangedRows(space: KeySpace, region: Region, side: number, values: Sql): Sql | undefined {
   const { dialect, table } = at(space.plan.sides, side);
   const { rangeJoin } = dialect.ownOrder ?? {};
-  const buckets = region.at(-1);
+  // The cuts of later levels only sift what the ranges between sampled keys hold.
+  const place = region.findIndex((cut) => cut.kind === "buckets" && cut.grid.axis === "sampled");
+  const buckets = region.at(place);
   if (!rangeJoin || buckets?.kind !== "buckets" || !isKeyedBy(space.plan, side)) return undefined;
-  const asRanges = buckets.grid.axis === "sampled" ? sampledBuckets : integerBuckets;
-  const ranged: RangedBuckets | undefined = asRanges(space, region.slice(0, -1), buckets, side, rangeJoin);
+  const asRanges = place < 0 ? integerBuckets : sampledBuckets;
+  const ranged: RangedBuckets | undefined = asRanges(space, region.slice(0, place), buckets, side, rangeJoin);
   if (!ranged) return undefined;
-  const where = (condition: Sql) => sql`select ${values} from ${table.from} where ${condition}`;
+  const later = place < 0 ? [] : inRegion(space, region.slice(place + 1), side);
+  const sifted = (condition: Sql) => (later.length > 0 ? allOf([condition, ...later]) : condition);
+  const where = (condition: Sql) => sql`select ${values} from ${table.from} where ${sifted(condition)}`;
   const joins = ranged.ranges.map(({ from, holds }) =>
     rangeJoin.isLateral
       ? sql`select dd_each.* from ${from}, lateral (${where(holds)} offset 0) dd_each`
-      : sql`select ${values} from ${from} straight_join ${table.from} on ${holds}`,
+      : sql`select ${values} from ${from} straight_join ${table.from} on ${sifted(holds)}`,
   );
   return join([...joins, ...ranged.others.map((conditions) => where(allOf(conditions)))], keyword("\nunion all "));
 }

@@ -89,12 +89,21 @@ test.each<[string, Partial<Shape>]>([
   expect(result.cost.rows_fetched).toBeLessThan(400);
 });
 
-test("many unequal buckets are fetched as ranges, each row once", async () => {
-  const changed = (n: number) => n % 97 === 5;
-  const shape: Shape = { columns: ["a smallint", "a bigint unsigned"], keyOf: (n) => [n * 8], changed };
-  const { result, byRanges } = await compareShape(shape);
+test.each(
+  Object.entries<Shape>({
+    integers: { columns: ["a smallint", "a bigint unsigned"], keyOf: (n) => [n * 8] },
+    texts: text("varchar(9) character set latin1"),
+    pairs: pairs(300, "varchar(9)"),
+  }),
+)("many unequal buckets are fetched as ranges, each row once: %s", async (_, shape) => {
+  const { result, byRanges } = await compareShape(
+    { ...shape, changed: (n) => n % 97 === 5 },
+    { bisectionThreshold: 10 },
+  );
   expect(result.cost.rows_fetched).toBeLessThan(ROWS / 2);
-  for (const database of [postgresql, mysql]) expect(byRanges(database).at(-1)).not.toContain("hashed");
+  for (const database of [postgresql, mysql]) {
+    expect(byRanges(database).filter((query) => !query.includes("hashed"))).not.toEqual([]);
+  }
 });
 
 test("no range is read where another index, or none, would serve it", async () => {
