@@ -267,14 +267,16 @@ const CANCELLING_STORES = [
 
 export function makeData(random: Random, stores: readonly Store[], sizeClass: SizeClass): Data {
   const size = random.fork("size").weighted(SIZE_CLASSES[sizeClass]);
-  const count = random.fork("rows").integer(...size.rows);
+  // A slice has several runs of unequal buckets to fetch as ranges only in a table of some length.
+  const hasManyRanges = sizeClass === "any" && size.rows[1] === 400 && !size.cell && random.part("many ranges", 0.15);
+  const count = hasManyRanges ? hasManyRanges.integer(600, 990) : random.fork("rows").integer(...size.rows);
   const isLarge = count > 100_000;
   // Slices need a key with ranges and an index on every side, which chance alone seldom gives.
   const indexed = stores.filter(({ hasIndexes }) => hasIndexes);
   const parquet = stores.filter(({ name }) => name === "parquet");
   const isInPasses = count > 500_000 && parquet.length > 0 && random.fork("passes").chance(0.5);
   const isSliced = isLarge && !isInPasses && indexed.length > 0 && random.fork("sliced").chance(0.6);
-  const isSampled = isSliced && random.fork("sampled").chance(0.5);
+  const isSampled = hasManyRanges || (isSliced && random.fork("sampled").chance(0.5));
   const keys = isSampled ? SAMPLED_KEYS : isSliced || isInPasses ? KEYS.slice(0, 1) : KEYS;
   const columns = columnsOf(random, size.cell, isLarge, keys);
   while (isInPasses && columns.length < 7) columns.push(column(`filler${columns.length}`, "boolean"));

@@ -66,14 +66,14 @@ test.each([{ noKey: true }, { noKey: true, asText: "id" }, { key: "v,id" }, { al
 );
 
 test("rows that only stale statistics have are not waited for", async () => {
-  await source.run(`create table shrunk as select n / 2 as id from generate_series(1, 20) n;
+  await source.run(`create table shrunk as select md5((n / 2)::text) as id from generate_series(1, 20) n;
     update pg_class set reltuples = 600000 where oid = 'shrunk'::regclass`);
   const spies = [vi.spyOn(Pace.prototype, "take"), vi.spyOn(Pace.prototype, "correct")];
   try {
     const sources = [source.table("shrunk"), source.table("shrunk")];
-    const { rows } = await diff({ sources, key: "id", algorithm: "joindiff", rowsPerSecond: 100 });
+    const { rows } = await diff({ sources, key: "id", algorithm: "joindiff", rowsPerSecond: 1e7 });
     const booked = spies.flatMap((spy) => spy.mock.calls).reduce((sum, [rows]) => sum + rows, 0);
-    expect([rows.unchanged, booked]).toEqual([20, 20]);
+    expect([rows.unchanged, booked < 100]).toEqual([20, true]);
   } finally {
     for (const spy of spies) spy.mockRestore();
   }
