@@ -43,6 +43,10 @@ export function rowsOf(side: Side, ...conditions: Sql[]): Sql {
   return all.length ? sql`from ${side.table.from} where ${allOf(all)}` : sql`from ${side.table.from}`;
 }
 
+/** A side's files, if its rows are theirs and no others. */
+export const storedOf = ({ table, filters, link }: Side): Table["stored"] =>
+  table.stored?.from === table.from && filters.length === 0 && !link.connection.isRemote ? table.stored : undefined;
+
 /** The side with only the rows that meet a condition, and the reason written down. */
 export const restricted = (side: Side, reason: RowReason, condition: Sql | undefined): Side =>
   condition ? { ...side, filters: [...side.filters, condition], restrictions: [...side.restrictions, reason] } : side;

@@ -6,7 +6,7 @@ import type { Sql } from "../../../adapters/sql.js";
 import { counted } from "../../model/words.js";
 import { allFinished } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
-import { assertUnchanged, type Side } from "../../source/side.js";
+import { assertUnchanged, storedOf } from "../../source/side.js";
 import type { Evidence } from "../judge/evidence.js";
 import type { Judgement } from "../judge/judgement.js";
 import type { Plan } from "../plan/plan.js";
@@ -14,10 +14,6 @@ import { isFirstSideUnique, takesCancelledKey } from "./keys.js";
 
 /** Cancelling pays from this share of the larger side. */
 const LEAST_SHARE = 0.25;
-
-/** A side's files, if its rows are theirs and no others. */
-const storedOf = ({ table, filters, link }: Side) =>
-  table.stored?.from === table.from && filters.length === 0 && !link.connection.isRemote ? table.stored : undefined;
 
 /** Equal bytes are equal rows only if each column is set against itself, under the same type. */
 const areReadAlike = ({ sides, columns }: Plan) =>

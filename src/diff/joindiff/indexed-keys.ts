@@ -1,4 +1,5 @@
 import { at } from "../../../adapters/errors.js";
+import { storedOf } from "../../source/side.js";
 import type { Plan } from "../plan/plan.js";
 
 /**
@@ -6,8 +7,8 @@ import type { Plan } from "../plan/plan.js";
  * scan. The other side has to be typed, so that its own count still holds the engine to every row.
  */
 export async function rowsWithFitKeys({ sides, key }: Plan, side: number): Promise<number | undefined> {
-  const { table, filters, link, name } = at(sides, side);
-  const [file, ...more] = table.stored?.from === table.from && filters.length === 0 ? table.stored.files : [];
+  const { link, name } = at(sides, side);
+  const [file, ...more] = storedOf(at(sides, side))?.files ?? [];
   // Against an integer, a join reads the cell as it is written.
   const isAsWritten = key.every(({ types }) =>
     types.every(({ kind, marksPoints }, each) => kind === (each === side ? "untyped" : "integer") && !marksPoints),
