@@ -118,25 +118,24 @@ export async function describeParquet(files: readonly LocalFile[], reading: Read
   if (files.length === 0) return [];
   for (const file of files) channel.files.add({ ...file, format: "Parquet" });
   const paths = pathList([...new Set(files.map(({ path }) => path))]);
-  // One text for each element costs far less to fetch than its parts, and only one of each schema is parsed.
-  const elements = await channel.rows(
-    sql`select file_name, to_json([name, type, repetition_type, num_children::varchar, scale::varchar, precision::varchar,
-      field_id::varchar, converted_type, logical_type, type_length::varchar]) from parquet_schema(${paths}) order by file_name, column_id`,
+  const schemas = await channel.rows(
+    sql`select to_json(elements), to_json(list(file_name)) from (
+        select file_name, list([name, type, repetition_type, num_children::varchar, scale::varchar, precision::varchar,
+          field_id::varchar, converted_type, logical_type, type_length::varchar] order by column_id) as elements
+        from parquet_schema(${paths}) group by file_name)
+      group by elements`,
     signal,
   );
   const rowsByPath = await countRows(paths, reading);
   const schemaByPath = new Map<string, Pick<ParquetFile, "fields" | "chunks">>();
-  const schemas = groupBy(elements, ([path]) => String(path));
-  const declared = (rows: readonly Row[]) => `[${rows.map((row) => row[1])}]`;
-  for (const alike of groupBy(schemas, declared)) {
-    const pathOf = (rows: readonly Row[]) => resolve(String(at(rows, 0)[0]));
-    const first = at(alike, 0);
-    const { children } = treeOf(JSON.parse(declared(first)));
-    const columns = await columnsOf(channel, parquetScan(pathList([pathOf(first)]), children.length), signal);
+  for (const [declared, listed] of schemas) {
+    const alike = (JSON.parse(String(listed)) as string[]).sort();
+    const { children } = treeOf(JSON.parse(String(declared)));
+    const columns = await columnsOf(channel, parquetScan(pathList(alike.slice(0, 1)), children.length), signal);
     const fields = children.map((element, index) => fieldOf(element, at(columns, index).type));
     const columnOfChunk = children.flatMap((element, index) => Array<number>(chunksIn(element)).fill(index));
-    const chunks = { schema: declared(first), columnOfChunk };
-    for (const rows of alike) schemaByPath.set(pathOf(rows), { fields, chunks });
+    const chunks = { schema: String(declared), columnOfChunk };
+    for (const path of alike) schemaByPath.set(resolve(path), { fields, chunks });
   }
   return files.map((file) => ({
     ...file,

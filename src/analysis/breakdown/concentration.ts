@@ -127,8 +127,10 @@ async function placesOf(search: Search, isLarge: boolean): Promise<Place[]> {
   );
   if (columns.length === 0) return [];
   const cells = join(columns.map(([index]) => sql`left(cells[${index + 1}], ${LONGEST_VALUE + 1})`));
-  const drawn = await diff.differences.scratch.run(sql`select ${cells}
+  // One text for each row costs far less to fetch than its cells.
+  const lines = await diff.differences.scratch.run(sql`select to_json([${cells}])
     from (select coalesce(${cellsOn(0)}, ${cellsOn(1)}) as cells from ${kept} order by ${SAMPLE_ORDER} limit ${DRAWN_ROWS})`);
+  const drawn = lines.map(([line]) => JSON.parse(String(line)) as Row);
   const candidates = columns.flatMap(([index], field): Candidate[] => {
     const values = drawn.map((row) => row[field] ?? null);
     const [[, commonest = []] = []] = largestGroups(values, (value) => JSON.stringify(value));

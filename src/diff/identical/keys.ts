@@ -4,26 +4,14 @@ import { allOf, join, keyword, sql } from "../../../adapters/sql.js";
 import { canonicalSteps } from "../../model/values/codec.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
-import { keyCheckQuery, MOST_KEY_BITS } from "../joindiff/full-join.js";
+import { keyCheckQuery } from "../joindiff/full-join.js";
 import { carriedColumns } from "../joindiff/join-values.js";
+import { rowsWithDistinctLowBits } from "../joindiff/low-bits.js";
 import type { Judgement } from "../judge/judgement.js";
 import type { Plan } from "../plan/plan.js";
 import { isSeekableOn } from "../ranges/key-axis.js";
 
 const MOST_RUNS = 10_000;
-
-/** Integers are distinct if their low bits are, which holds for those that count up and is quick to see. */
-async function areLowBitsDistinct(plan: Plan): Promise<boolean> {
-  const side = at(plan.sides, 0);
-  const key = at(carriedColumns(plan), 0);
-  const bits = 2 ** Math.ceil(Math.log2(2 * (side.table.estimatedRows ?? Infinity) + 1024));
-  const isInteger = plan.key.length === 1 && key.isNative && at(key.column.types, 0).kind === "integer";
-  if (!isInteger || bits > MOST_KEY_BITS) return false;
-  const distinct = side.dialect.countDistinctBetween?.(sql`${key.read(0)} & ${bits - 1}`, 0n, BigInt(bits - 1));
-  if (!distinct) return false;
-  const [all, found] = at(await side.link.rows(sql`select count(*), ${distinct} ${rowsOf(side)}`), 0);
-  return all === found;
-}
 
 /**
  * Keys are distinct if they come in rising runs that do not overlap, as from sorted files in any order. Over one scan it
@@ -38,7 +26,7 @@ async function riseInRuns(plan: Plan): Promise<boolean> {
   // The first row ends a run too, since only an end shows where the next run starts.
   const ends = sql`select * from (select key, lead(key) over () as next, row_number() over () as place
       from (select ${key} as key ${rowsOf(side)}))
-    where case when key < next then place = 1 else true end limit ${MOST_RUNS}`;
+    where (key < next) is not true or place = 1 limit ${MOST_RUNS}`;
   const runs = sql`select lag(next, 1, key) over (order by place) as low, key as high, next from (${ends})`;
   const [found = 0, followed, apart] = at(
     await side.link.rows(sql`select count(*), count(next), count(*) filter (where below < low)
@@ -52,7 +40,7 @@ async function riseInRuns(plan: Plan): Promise<boolean> {
 export async function isFirstSideUnique(plan: Plan): Promise<boolean> {
   const { link, table } = at(plan.sides, 0);
   const inRuns = () => link.connection.sideBySide?.(2, () => riseInRuns(plan)) ?? riseInRuns(plan);
-  const byBits = () => areLowBitsDistinct(plan);
+  const byBits = async () => (await rowsWithDistinctLowBits(plan, 0, (query) => link.rows(query))) !== undefined;
   // Runs cost less than bits, which pay only with more cores than the one that the rest of the comparison leaves.
   const triesRunsFirst =
     availableParallelism() <= 2 && table.stored?.isOneScan && isSeekableOn(plan, at(plan.key, 0), 0);

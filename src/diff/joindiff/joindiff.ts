@@ -15,6 +15,7 @@ import { countPairsQuery, keyCheckQuery, MOST_KEY_BITS, needsKeyCheck, pairsQuer
 import { countGroupsQuery, groupsQuery } from "./group-join.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
 import { engineCanCount } from "./join-values.js";
+import { rowsWithDistinctLowBits } from "./low-bits.js";
 
 /** A join of this many rows fits in memory. */
 const SLICE_ROWS = 2 ** 19;
@@ -79,13 +80,21 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
 
   const cellJoin = canPair && slices.length === 1 && most === Infinity ? cellJoinFor(plan) : undefined;
 
+  /** A whole side's rows, if there is a shorter way to see that its keys are fit than to count the distinct ones. */
+  async function rowsIfPlainlyFit(side: number, reader: Reader): Promise<number | undefined> {
+    const mayCountUp = inProcess && !isRemote && axis?.isSeekable && needsKeyCheck(plan, side);
+    return mayCountUp
+      ? rowsWithDistinctLowBits(plan, side, (query) => reader.rows(query))
+      : rowsWithFitKeys(plan, side);
+  }
+
   /** The rows of the left side and of any other that was checked, if both sides' keys are fit for a join. */
   async function checkKeys({ region, extent }: Slice, reader: Reader): Promise<number[] | undefined> {
     // Tables in this process hold still, so the survey's bounds are exact.
     const within = inProcess && survey.isDense ? extent : undefined;
     const counts = [];
     for (const side of [0, 1].filter((one) => one === 0 || needsKeyCheck(plan, one))) {
-      const known = region.length === 0 ? await rowsWithFitKeys(plan, side) : undefined;
+      const known = region.length === 0 ? await rowsIfPlainlyFit(side, reader) : undefined;
       const [all, distinct = all] = known
         ? [known]
         : at(await reader.rows(keyCheckQuery(space, region, side, within)), 0);
