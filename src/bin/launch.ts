@@ -57,7 +57,10 @@ export function loadPrograms(args: readonly string[]): typeof Programs {
     const cachedData = fullest ?? read(cacheOf("any"));
     const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
     // A run that finds differences compiles the most, and one that only prints help too little.
-    if (!fullest) saveOnExit(script, cacheOf("different"), cachedData || args.length <= 2 ? undefined : cacheOf("any"));
+    const isFirst = !cachedData && args.length > 2;
+    // V8 rejects the cache of a run that had other flags, such as through NODE_OPTIONS.
+    if (!fullest || script.cachedDataRejected)
+      saveOnExit(script, cacheOf("different"), isFirst ? cacheOf("any") : undefined);
     return script.runInThisContext()(Object.assign(load, require), url.href);
   }
 
