@@ -70,8 +70,16 @@ function laterSteps(
   ];
 }
 
-/** Compares the selected rows, and accounts for all of them. */
-export async function diffRows(workspace: Workspace, selection: Selection, options: RowOptions): Promise<RowDiff> {
+/**
+ * Compares the selected rows, and accounts for all of them. `explain` may start on a diff whose proof is still under way,
+ * and is called again if that fails, so it must only read.
+ */
+export async function diffRows<T extends RowDiff>(
+  workspace: Workspace,
+  selection: Selection,
+  options: RowOptions,
+  explain: (diff: RowDiff) => Promise<T>,
+): Promise<T> {
   const { plan } = selection;
   const live = await liveParts(workspace, plan, options);
   const steps = laterSteps(workspace, selection, options, live);
@@ -81,23 +89,29 @@ export async function diffRows(workspace: Workspace, selection: Selection, optio
   const unpaced = steps.length > 0 ? { ...options, limit: undefined, keep: Infinity } : options;
   const search = live.paced?.(plan, unpaced) ?? unpaced;
   const find = (rows: Plan, settled?: Evidence) => findDifferences(workspace, rows, search, settled);
+
+  async function conclude(first: Awaited<ReturnType<typeof find>>): Promise<T> {
+    assertUnchanged(plan.sides);
+    const witnesses = await counting;
+    ledgerOf(plan, first, witnesses); // throws if rows were lost
+    let found: Judgement = first;
+    for (const step of steps) found = await step(found);
+    found = await withLimit(found, options.limit);
+    // After a wait, a file may rightly hold other rows than its witness saw.
+    const ledger = ledgerOf(plan, found, options.recheck === undefined ? witnesses : []);
+    const isCut = found.overLimit !== undefined || plan.sides.some(({ table }) => table.isPartial);
+    return explain({
+      ...found,
+      firstPass: steps.length > 0 ? first.differences : undefined,
+      strategy: first.strategy,
+      ledger,
+      complete: !isCut && selection.sampledFrom === undefined,
+    });
+  }
+
   // Slices that were kept for a later run are slices of the whole tables.
-  const first = await (leavesChoice(search) && !search.adapt ? withoutCommonRows(workspace, plan, find) : find(plan));
-  assertUnchanged(plan.sides);
-  const witnesses = await counting;
-  ledgerOf(plan, first, witnesses); // throws if rows were lost
-  let found: Judgement = first;
-  for (const step of steps) found = await step(found);
-  found = await withLimit(found, options.limit);
-  // After a wait, a file may rightly hold other rows than its witness saw.
-  const ledger = ledgerOf(plan, found, options.recheck === undefined ? witnesses : []);
-  const isCut = found.overLimit !== undefined || plan.sides.some(({ table }) => table.isPartial);
-  const firstPass = steps.length > 0 ? first.differences : undefined;
-  return {
-    ...found,
-    firstPass,
-    strategy: first.strategy,
-    ledger,
-    complete: !isCut && selection.sampledFrom === undefined,
-  };
+  if (!leavesChoice(search) || search.adapt) return conclude(await find(plan));
+  // A step may wait, which is not to be done twice.
+  if (steps.length > 0) return conclude(await withoutCommonRows(workspace, plan, find));
+  return withoutCommonRows(workspace, plan, async (rest, settled) => conclude(await find(rest, settled)));
 }

@@ -85,6 +85,8 @@ export async function withoutCommonRows<T extends Judgement>(
       compare(rest, { held: [rows, rows], unchanged: rows, fetched: [] }),
     ]);
     if (!isUnique || (isSearched && (await takesCancelledKey(plan, rest, found)))) return await compare(plan);
+    // The keys may have been read after the rest was done with.
+    if (isSearched) assertUnchanged(plan.sides);
     workspace.log("info", `${counted(rows, "row")} cancelled, as ${proof}.`);
     return found;
   } finally {

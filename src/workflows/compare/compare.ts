@@ -7,7 +7,7 @@ import { Differences } from "../../diff/judge/differences.js";
 import { selectByAge, selectSample } from "../../diff/live/select.js";
 import type { Outcome } from "../../diff/outcome.js";
 import { makePlan, type Plan } from "../../diff/plan/plan.js";
-import { diffRows } from "../../diff/rows.js";
+import { diffRows, type RowDiff } from "../../diff/rows.js";
 import { leavesChoice } from "../../diff/strategy.js";
 import { MOST_KEYS } from "../../model/history.js";
 import { maskResult } from "../../model/mask.js";
@@ -97,6 +97,8 @@ function hostsOf({ secrets }: Runtime, { sources }: Request, { sides }: Plan): P
   return hosts.length > 0 ? { hosts: Object.fromEntries(hosts) } : {};
 }
 
+const differs = ({ tally }: RowDiff) => differingRows({ rows: tally }) > 0;
+
 async function compareMetered(runtime: Runtime, request: Request, keepsAll: boolean, adapt?: Adapt): Promise<Outcome> {
   const startedAt = new Date();
   const { whole, options } = await planRequest(runtime, request);
@@ -117,25 +119,31 @@ async function compareMetered(runtime: Runtime, request: Request, keepsAll: bool
       : undefined;
   const readsAll = keepsAll || writeTable || plan.breakdown || plan.columns.some(isNested);
   const keep = readsAll ? Infinity : Math.max(options.samples, runtime.embedded, options.history ? MOST_KEYS : 0);
-  const rows = comparesRows(options.mode) ? await diffRows(runtime, selection, { ...options, keep, adapt }) : undefined;
-  // A server takes a while to end a session that has read much, and can do so while the differences are explained.
-  if (runtime.isSingle) for (const { link } of plan.sides) link.connection.logOutSpares?.();
-  const rowsDiffer = rows !== undefined && differingRows({ rows: rows.tally }) > 0;
-  async function summary(): Promise<Undecided> {
-    const analysis = earlyAnalysis ?? (rowsDiffer ? await typesAfterRows(plan, rows) : undefined);
-    const hints = rowsDiffer && plan.key.length === 0 && !options.noKey ? await keyHint(plan) : [];
+
+  async function summary(rows?: RowDiff): Promise<Undecided> {
+    const isDifferent = rows !== undefined && differs(rows);
+    const analysis = earlyAnalysis ?? (isDifferent ? await typesAfterRows(plan, rows) : undefined);
+    const hints = isDifferent && plan.key.length === 0 && !options.noKey ? await keyHint(plan) : [];
     return buildResult({ selection, diff: rows, analysis, hints, startedAt, cost: runtime.cost }, options);
   }
-  const [counted, causes, gathered] = await allFinished([
-    summary(),
-    rows?.differences.verdicts && plan.sides.length === 2
-      ? import("../../analysis/causes/index.js").then(({ findCauses }) => findCauses(plan, rows, options.summary))
-      : {},
-    rowsDiffer ? breakdowns().then(({ gatherings }) => gatherings(plan, rows, options)) : [],
-  ]);
-  const found = { ...counted, ...causes };
+  async function explain(rows: RowDiff) {
+    // A server takes a while to end a session that has read much, and can do so while the differences are explained.
+    if (runtime.isSingle) for (const { link } of plan.sides) link.connection.logOutSpares?.();
+    const [counted, causes, gathered] = await allFinished([
+      summary(rows),
+      rows.differences.verdicts && plan.sides.length === 2
+        ? import("../../analysis/causes/index.js").then(({ findCauses }) => findCauses(plan, rows, options.summary))
+        : {},
+      differs(rows) ? breakdowns().then(({ gatherings }) => gatherings(plan, rows, options)) : [],
+    ]);
+    return { ...rows, found: { ...counted, ...causes }, gathered };
+  }
+  const rows = comparesRows(options.mode)
+    ? await diffRows(runtime, selection, { ...options, keep, adapt }, explain)
+    : undefined;
+  const { found, gathered } = rows ?? { found: await summary(), gathered: [] };
   const explained =
-    rowsDiffer || plan.breakdown
+    (rows && differs(rows)) || plan.breakdown
       ? await (await breakdowns()).explainWhere(found, { plan, diff: rows, books, gathered }, options)
       : found;
   const cost = { ...found.cost, ...costSince(startedAt, runtime.cost) };
