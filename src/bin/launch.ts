@@ -40,7 +40,7 @@ function saveOnExit(script: Script, ifDifferent: string, otherwise: string | und
 /** A cache holds what one run has compiled, and these sources need different code. */
 function useOf(args: readonly string[]): string {
   if (args.some((arg) => arg.includes("://"))) return "servers";
-  return /\.(csv|parquet)$/.exec(args[0] ?? "")?.[1] ?? "files";
+  return /\.(csv|parquet|jsonl?)$/.exec(args[0] ?? "")?.[1] ?? "files";
 }
 
 /** Loads the commands through V8's code caches, which the first comparison writes beside them. Node 20 has none of its own. */
@@ -48,6 +48,7 @@ export function loadPrograms(args: readonly string[]): typeof Programs {
   const require = createRequire(import.meta.url);
   const loaded = new Map<string, unknown>();
   const use = useOf(args);
+  let isOutdated: boolean | undefined;
 
   function run(file: string): unknown {
     const url = new URL(file, import.meta.url);
@@ -56,11 +57,11 @@ export function loadPrograms(args: readonly string[]): typeof Programs {
     const fullest = read(cacheOf("different"));
     const cachedData = fullest ?? read(cacheOf("any"));
     const script = new Script(readFileSync(filename, "latin1"), { filename, cachedData });
+    // V8 rejects a cache that was made under other flags. Only the first script tells, since a scan changes them.
+    isOutdated ??= script.cachedDataRejected === true;
     // A run that finds differences compiles the most, and one that only prints help too little.
-    const isFirst = !cachedData && args.length > 2;
-    // V8 rejects the cache of a run that had other flags, such as through NODE_OPTIONS.
-    if (!fullest || script.cachedDataRejected)
-      saveOnExit(script, cacheOf("different"), isFirst ? cacheOf("any") : undefined);
+    const ifSame = cachedData || args.length <= 2 ? undefined : cacheOf("any");
+    if (!fullest || isOutdated) saveOnExit(script, cacheOf("different"), ifSame);
     return script.runInThisContext()(Object.assign(load, require), url.href);
   }
 
