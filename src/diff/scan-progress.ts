@@ -1,6 +1,7 @@
 import type { Reader } from "../runtime/link.js";
 import type { Monitor } from "../runtime/workspace.js";
 import type { Slice } from "./ranges/slices.js";
+import type { Strategy } from "./strategy.js";
 
 const EVERY_MS = 500;
 /** A slice's queries are not known ahead, so each slow one stands for a part of what is left of it. A fetch is usually its last. */
@@ -47,15 +48,16 @@ class Work {
 export class ScanProgress {
   readonly #total: number | undefined;
   readonly #underWay = new Map<Slice, Work[]>();
-  #done = 0;
+  #done: number;
   #share = 0;
 
   constructor(
     private readonly monitor: Monitor,
     private readonly task: string,
-    slices: readonly Slice[],
+    { slices, settled }: Pick<Strategy, "slices" | "settled">,
   ) {
-    this.#total = Math.round(slices.reduce((sum, { rows = 0 }) => sum + rows, 0)) || undefined;
+    this.#done = settled?.unchanged ?? 0;
+    this.#total = Math.round(slices.reduce((sum, { rows = 0 }) => sum + rows, this.#done)) || undefined;
   }
 
   /** Runs the scan, and reports as it goes. */

@@ -72,7 +72,7 @@ class Scan {
   ) {
     this.#waiting = strategy.slices.map((slice) => ({ slice, halvings: 0 }));
     this.#unfinished = this.#waiting.length;
-    this.#progress = new ScanProgress(monitor, plan.sides[0]?.title ?? "", strategy.slices);
+    this.#progress = new ScanProgress(monitor, plan.sides[0]?.title ?? "", strategy);
   }
 
   /** False if it stopped early, having enough differences. */

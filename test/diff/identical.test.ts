@@ -1,5 +1,6 @@
 import { copyFileSync, utimesSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import type { Progress } from "../../adapters/contract.js";
 import { copyTo, framed, vectorBytes } from "../adapters/files/writers.js";
 import { runCommand } from "../support/command.js";
 import { compare, marks, type Options } from "../support/compare.js";
@@ -17,7 +18,7 @@ async function cancelling(left, right, options: Options = {}) {
   const given = options.noKey ? options : { key: ["id"], ...options };
   const result = await compare(left, right, { ...given, onLog });
   const joined = await compare(left, right, { ...given, algorithm: "joindiff" });
-  for (const part of ["result", "rows", "sources", "ledger", "changed_columns"])
+  for (const part of ["result", "rows", "sources", "ledger", "changed_columns", "causes"])
     expect(result[part]).toEqual(joined[part]);
   const listed = (one) => one.differences.map((difference) => JSON.stringify(difference)).sort();
   expect(listed(result)).toEqual(listed(joined));
@@ -133,6 +134,13 @@ describe("Parquet files", () => {
     ["a key that is also among the rest", ["if(range = 9, 3, range) as id, range * 2 as v"], 0, ["+3", "-9"], [0, 1]],
   ])("%s", async (_, right, cancelled, marks, duplicates = [0, 0]) => {
     expect(await cancelling(await parquet(), await parquet(...right))).toEqual({ cancelled, marks, duplicates });
+  });
+
+  test("cancelled rows are done from the start of the progress", async () => {
+    const seen: Progress[] = [];
+    await compare(await parquet(), await parquet(EDITED), { key: ["id"], onProgress: (one) => seen.push(one) });
+    const ofRows = seen.filter(({ unit }) => unit === "rows");
+    expect([ofRows[0], ofRows.at(-1)]).toMatchObject([9998, 10_000].map((done) => ({ done, total: 10_000 })));
   });
 
   test("a duplicate key in identical chunks is counted", async () => {

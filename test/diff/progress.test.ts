@@ -29,7 +29,7 @@ test("a table of one slice moves while its queries run, and counts as done only 
   onTestFinished(() => void vi.useRealTimers());
   const seen: Progress[] = [];
   const slice = { region: [], rows: 1_000_000 };
-  const progress = new ScanProgress({ onProgress: (one) => seen.push(one) }, "orders", [slice]);
+  const progress = new ScanProgress({ onProgress: (one) => seen.push(one) }, "orders", { slices: [slice] });
   const slow = () => new Promise((resolve) => setTimeout(resolve, 2100));
   const scanning = progress.during(async () => {
     await progress.watch(slice, [{ rows: slow, spool: slow }], ([reader]) => reader.rows().then(reader.spool));

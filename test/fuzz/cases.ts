@@ -17,7 +17,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/so fetching every row costs less/, "unindexed tables fetched whole"],
   [/^\d+ slices, 1 at a time/, "slices in turn, as a join's passes are"],
   [/bitstring_agg.*count_if/, "keys checked for all passes at once"],
-  [/select count\(\*\), bit_count/, "cancelled keys checked by their low bits"],
+  [/select count\(\*\), bit_count/, "keys checked by their low bits"],
   [/lead\(key\)/, "cancelled keys checked for rising runs"],
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
   [/^A copy of .* was sorted/, "files sorted for an index"],

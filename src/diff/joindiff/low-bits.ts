@@ -18,7 +18,9 @@ export async function rowsWithDistinctLowBits(
   const side = at(plan.sides, index);
   const key = at(carriedColumns(plan), 0);
   const bits = 2 ** Math.ceil(Math.log2(2 * (side.table.estimatedRows ?? Infinity) + 1024));
-  const isInteger = plan.key.length === 1 && key.isNative && at(key.column.types, index).kind === "integer";
+  const type = at(key.column.types, index);
+  // An integer of any size has no bitwise operators.
+  const isInteger = plan.key.length === 1 && key.isNative && type.kind === "integer" && type.bits !== undefined;
   if (!isInteger || bits > MOST_KEY_BITS) return undefined;
   const distinct = side.dialect.countDistinctBetween?.(sql`${key.read(index)} & ${bits - 1}`, 0n, BigInt(bits - 1));
   if (!distinct) return undefined;

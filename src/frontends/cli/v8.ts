@@ -6,6 +6,8 @@ const FLAGS = [
   { usual: "semi-space-growth-factor=2", inScan: "semi-space-growth-factor=1" },
   // Those that outlive it wait for a full collection, which V8 would put off until the heap is up to four times as large.
   { usual: "heap-growing-percent=0", inScan: "heap-growing-percent=150" },
+  // V8 would start a full collection a young generation's size below its limit, which a small heap is at from the start.
+  { usual: "incremental-marking-soft-trigger=0", inScan: "incremental-marking-soft-trigger=90" },
   // The engines keep the cores busy, so a collection would wait for its helpers' turns.
   { usual: "parallel-scavenge", inScan: "no-parallel-scavenge" },
   // Its code runs for seconds only, so inlining much takes longer to compile than it saves.
