@@ -1,3 +1,4 @@
+import { at } from "../../../adapters/errors.js";
 import type { Fetched } from "../judge/evidence.js";
 import {
   type Axis,
@@ -28,6 +29,7 @@ export interface Bucket {
 
 /** The two questions that bisection asks. Both see one snapshot of each side. */
 export interface BucketQueries {
+  readonly sides: number;
   checksums(region: Region, grid: Grid): Promise<Bucket[]>;
   /** One for each side. */
   fetch(region: Region): Promise<Fetched[]>;
@@ -55,7 +57,7 @@ export interface Tuning {
 }
 
 export interface Bisection {
-  /** Per side. A slice without a row has none. */
+  /** Per side. */
   held: number[];
   unchanged: number;
   readonly fetched: Fetched[];
@@ -72,8 +74,6 @@ const sizeOf = ({ rows }: Bucket) => Math.max(...rows);
 const rowsIn = (buckets: readonly Bucket[]) => buckets.reduce((sum, bucket) => sum + sizeOf(bucket), 0);
 export const isMostlyUnequal = (buckets: readonly Bucket[]): boolean =>
   rowsIn(buckets.filter(({ isSettled }) => !isSettled)) > rowsIn(buckets) / 2;
-const rowsBySide = (buckets: readonly Bucket[]) =>
-  buckets.reduce<number[]>((sums, { rows }) => rows.map((count, side) => count + (sums[side] ?? 0)), []);
 
 /** The largest power of the radix that is no more than `most`. Powers nest, so a finer bucket implies its coarser one. */
 function power(radix: number, most: bigint): bigint {
@@ -135,10 +135,6 @@ function narrowed(region: Region, grid: Grid, buckets: readonly Bucket[]): Regio
   return [...others, { kind: "buckets", grid, ids: buckets.map(({ id }) => id) }];
 }
 
-/** Each side's rows in all of the parts. */
-export const heldIn = (parts: readonly { readonly held: readonly number[] }[], sides: readonly unknown[]): number[] =>
-  sides.map((_, side) => parts.reduce((sum, { held }) => sum + (held[side] ?? 0), 0));
-
 export async function fetchAll(
   queries: BucketQueries,
   region: Region,
@@ -155,6 +151,8 @@ export async function bisect(
   first = firstGrid(slice, tuning),
 ): Promise<Bisection> {
   const finding: Bisection = { held: [], unchanged: 0, fetched: [], mostlyUnequal: false, unequal: 0 };
+  const rowsBySide = (buckets: readonly Bucket[]) =>
+    Array.from({ length: queries.sides }, (_, side) => buckets.reduce((sum, { rows }) => sum + at(rows, side), 0));
   const fetchWhole = async () => ({ ...finding, ...(await fetchAll(queries, slice.region)) });
 
   async function fetchBuckets(region: Region, grid: Grid, buckets: readonly Bucket[]) {

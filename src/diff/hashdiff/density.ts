@@ -1,3 +1,4 @@
+import { at } from "../../../adapters/errors.js";
 import { number } from "../../model/words.js";
 import type { Reader } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
@@ -5,7 +6,7 @@ import type { Evidence } from "../judge/evidence.js";
 import type { Plan } from "../plan/plan.js";
 import { withBounds, withFewBounds } from "../ranges/sampled.js";
 import { type Slice, splitSlice } from "../ranges/slices.js";
-import { type BucketQueries, bisect, fetchAll, heldIn, type Tuning } from "./bisect.js";
+import { type BucketQueries, bisect, fetchAll, type Tuning } from "./bisect.js";
 import { withoutBystanders } from "./bystanders.js";
 import { canCancelLines, withoutEqualLines } from "./equal-lines.js";
 import { THRESHOLD_ROWS, USUAL_SPACING } from "./tuning.js";
@@ -31,7 +32,7 @@ export interface Asking {
 type Part = Omit<Evidence, "held"> & { readonly held: readonly number[]; readonly mostlyUnequal: boolean };
 
 const together = (parts: readonly Part[], { sides }: Plan): Evidence => ({
-  held: heldIn(parts, sides),
+  held: sides.map((_, side) => parts.reduce((sum, { held }) => sum + at(held, side), 0)),
   unchanged: parts.reduce((sum, { unchanged }) => sum + unchanged, 0),
   dropped: parts.reduce((sum, { dropped = 0 }) => sum + dropped, 0),
   fetched: parts.flatMap(({ fetched }) => fetched),

@@ -16,7 +16,7 @@ import { largestSide, surveyTables } from "../ranges/survey.js";
 import { findTextWindow } from "../ranges/text-axis.js";
 import { selfCheck } from "../self-check/self-check.js";
 import { leavesChoice, type PlannerOptions, type Strategy } from "../strategy.js";
-import { type Bucket, type BucketQueries, firstGrid, heldIn, isMostlyUnequal, type Tuning } from "./bisect.js";
+import { type Bucket, type BucketQueries, firstGrid, isMostlyUnequal, type Tuning } from "./bisect.js";
 import { withoutBystanders } from "./bystanders.js";
 import { checksumQuestion, compareChecksums, joinsAsStored, methodFor, takesSha256 } from "./checksum.js";
 import { Density } from "./density.js";
@@ -182,8 +182,8 @@ class HashDiff implements Strategy {
       methodFor: (grid) => this.#methodInUse(slice, grid, false),
       compare: (answers) => this.#compare(answers),
     });
-    const { unchanged, fetched } = found;
-    return withoutBystanders(plan, { held: heldIn([found], readers), unchanged, fetched, sharesKeys });
+    const { held, unchanged, fetched } = found;
+    return withoutBystanders(plan, { held, unchanged, fetched, sharesKeys });
   };
 
   readonly recover = (slice: Slice, error: unknown): Slice | undefined => {
@@ -260,7 +260,7 @@ class HashDiff implements Strategy {
       this.#trustsOrder = false;
       return checksums(region, grid);
     };
-    return { checksums, fetch: (region) => fetchRegion(space, readers, simplified(region)) };
+    return { sides: readers.length, checksums, fetch: (region) => fetchRegion(space, readers, simplified(region)) };
   }
 }
 

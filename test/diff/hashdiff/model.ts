@@ -34,6 +34,7 @@ export const isIn = (row: ModelRow, region: Region) =>
 export function modelEngines(sides: ModelRow[][]) {
   const log = { levels: [] as Grid[], fetches: 0, fetched: sides.map((): ModelRow[] => []) };
   const engines: BucketQueries = {
+    sides: sides.length,
     async checksums(region, grid) {
       log.levels.push(grid);
       const buckets = new Map();
