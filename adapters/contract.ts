@@ -199,9 +199,14 @@ export interface Kept {
  * fires, a call cancels its query on the server and rejects. Failures are `DiffError`s: `CONNECTION_LOST` is tried
  * again, `STATEMENT_TIMEOUT` makes slices smaller, and `VALUE_TOO_LARGE` in a checksum makes the planner fetch.
  */
+export type OnEstimate = (rows: number) => void;
+
 export interface Session {
-  /** Names match exactly first, then ignoring case. Rejects with `UNKNOWN_TABLE`. */
-  describe(relation: Relation, signal: AbortSignal): Promise<Table>;
+  /**
+   * Names match exactly first, then ignoring case. Rejects with `UNKNOWN_TABLE`. `onEstimate` may be told the table's rows
+   * before the rest is known.
+   */
+  describe(relation: Relation, signal: AbortSignal, onEstimate?: OnEstimate): Promise<Table>;
   /**
    * Full paths of the tables and views in a schema; the default one for `[]`. A partition is left out if a table that
    * holds its rows is in the schema and `isWanted`, which by default all are.

@@ -71,7 +71,8 @@ export class LoginPool<Client extends object> extends Pool<Client> {
   /** A free login, or else one that is on its way back, or else a new one. */
   async take(): Promise<Client> {
     for (const back of this.#returning) {
-      if (this.numFree() > 0) break;
+      // Those that were opened ahead are live before tarn knows of them.
+      if (this.numFree() > 0 || (this.#ahead.size > 0 && this.#live.size > this.numUsed())) break;
       this.#returning.delete(back);
       await back;
     }

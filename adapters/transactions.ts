@@ -1,7 +1,7 @@
 import type { EventEmitter } from "node:events";
 import { Socket } from "node:net";
 import { cancellable, connectDeadline, withinCancelTimeout, withinConnectTimeout } from "./cancel.js";
-import type { Connection, Context, Relation, Row, Session, Spool, Table } from "./contract.js";
+import type { Connection, Context, OnEstimate, Relation, Row, Session, Spool, Table } from "./contract.js";
 import { at, DiffError, type EngineErrorCode, engineError, hasCode, isDiskFull } from "./errors.js";
 import { LoginPool } from "./pool.js";
 import type { Quoting, Sql } from "./sql.js";
@@ -17,7 +17,7 @@ export interface Result<Field> {
 export type Ask<Field> = (query: Sql) => Promise<Result<Field>>;
 
 export interface Catalog<Field> {
-  describe(ask: Ask<Field>, label: string, relation: Relation): Promise<Table>;
+  describe(ask: Ask<Field>, label: string, relation: Relation, onEstimate?: OnEstimate): Promise<Table>;
   listTables(
     ask: Ask<Field>,
     schema: readonly string[],
@@ -56,6 +56,8 @@ export interface Transaction<Field> {
   ask(query: Sql, signal: AbortSignal): Promise<Result<Field>>;
   /** Several such, in as few round trips as the driver allows. */
   askAll(queries: readonly Sql[], signal: AbortSignal): Promise<Result<Field>[]>;
+  /** The same for a query of the session's, and then one of the adapter's own. */
+  askThen(query: Sql, own: Sql, signal: AbortSignal): Promise<Result<Field>[]>;
 }
 
 export interface Server<Field> {
@@ -205,7 +207,7 @@ function openServer<Client extends EventEmitter, Field>(
 
     const { lines } = driver;
     const session: Session = {
-      describe: (relation, signal) => driver.describe(ask(signal), label, relation),
+      describe: (relation, signal, onEstimate) => driver.describe(ask(signal), label, relation, onEstimate),
       listTables: (schema, signal, isWanted = () => true) => driver.listTables(ask(signal), schema, label, isWanted),
       rows: async (query, signal) => (await ask(signal)(query)).rows,
       spool: (query, path, signal) => send(signal, (own) => driver.spool(own, logged(query), path)),
@@ -213,7 +215,13 @@ function openServer<Client extends EventEmitter, Field>(
       write,
       close,
     };
-    return { session, askAll, ask: async (query, signal) => at(await askAll([query], signal), 0) };
+    return {
+      session,
+      askAll,
+      ask: async (query, signal) => at(await askAll([query], signal), 0),
+      askThen: (query, own, signal) =>
+        askAll([query, own], signal, (one) => (one === own ? one.render(quoting) : logged(one))),
+    };
   }
 
   function askOutside(query: Sql, signal: AbortSignal): Promise<Row[]> {

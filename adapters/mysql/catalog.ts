@@ -1,5 +1,5 @@
 import type { FieldPacket } from "mysql2";
-import type { Relation, Row, Table } from "../contract.js";
+import type { OnEstimate, Relation, Row, Table } from "../contract.js";
 import { indexesFrom, signatures, unreadableGap } from "../described.js";
 import { at, DiffError, hasCode } from "../errors.js";
 import type { Column, ColumnType } from "../kinds.js";
@@ -92,7 +92,7 @@ const unlessDenied = <T>(asking: Promise<T>) =>
 const isGeneratedKey = ([column, , , , extra]: Row) =>
   column === "my_row_id" && /auto_increment.*invisible/i.test(extra ?? "");
 
-export async function describe(ask: Ask, label: string, relation: Relation): Promise<Table> {
+export async function describe(ask: Ask, label: string, relation: Relation, onEstimate?: OnEstimate): Promise<Table> {
   if ("query" in relation) {
     const from = sql`${userSql(relation.query)} source`;
     const query = sql`select * from ${from} limit 0`;
@@ -105,6 +105,7 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
     return { from, columns, keys: [], seekable: [], signature: signature.of(query, fields) };
   }
   const found = await locate(ask, label, relation.path);
+  onEstimate?.(Number(found[2]));
   const [path, from, isView] = [pathOf(found), name(...pathOf(found)), found[3] === "VIEW"];
   const ofTable = sql`table_schema = ${text(at(path, 0))} and table_name = ${text(at(path, 1))}`;
   // The catalog, unlike SELECT *, has the invisible columns too.

@@ -1,5 +1,5 @@
 import type { FieldDef } from "pg";
-import type { Relation, Row, Table, Unseen } from "../contract.js";
+import type { OnEstimate, Relation, Row, Table, Unseen } from "../contract.js";
 import { indexesFrom, signatures, unreadableGap } from "../described.js";
 import { at, hasCode } from "../errors.js";
 import type { Column, ColumnType } from "../kinds.js";
@@ -139,7 +139,7 @@ const rowSecurityGap = (source: string): Unseen => ({
   detail: `Row-level security applies to ${source}: only rows that this login may see were compared.`,
 });
 
-export async function describe(ask: Ask, label: string, relation: Relation): Promise<Table> {
+export async function describe(ask: Ask, label: string, relation: Relation, onEstimate?: OnEstimate): Promise<Table> {
   if ("query" in relation) {
     const table = await columnsOf(ask, sql`${userSql(relation.query)} source`, sql`*`);
     const gaps = (await isBehindRowSecurity(ask, table.from, sql`*`)) ? [rowSecurityGap("the query")] : [];
@@ -149,6 +149,7 @@ export async function describe(ask: Ask, label: string, relation: Relation): Pro
   const path = pathOf(found);
   const [from, title] = [name(...path.slice(1)), path.slice(1).join(".")];
   const facts = await askJson<Facts>(ask, factsQuery(Number(found[3])));
+  onEstimate?.(facts.estimate ?? 0);
   const named = (test: (column: NonNullable<Facts["columns"]>[number]) => boolean) =>
     (facts.columns ?? []).filter(test).map((column) => column.name);
   const [readable, unreadableColumns] = [named((column) => column.readable), named((column) => !column.readable)];

@@ -1,8 +1,8 @@
 import type { FieldDef } from "pg";
-import type { Session, Snapshot, Table } from "../contract.js";
+import type { Row, Session, Snapshot, Table } from "../contract.js";
 import { at, engineError, hasCode } from "../errors.js";
 import { type Sql, sql, text } from "../sql.js";
-import type { Server, Transaction } from "../transactions.js";
+import type { Result, Server, Transaction } from "../transactions.js";
 import { signature } from "./catalog.js";
 import { postgresql } from "./dialect.js";
 
@@ -20,6 +20,8 @@ const LOCKED = sql`
   from pg_catalog.pg_locks l left join pg_catalog.pg_class c on c.oid = l.relation
   where l.pid = pg_backend_pid() and l.relation >= 16384 and pg_index_has_property(l.relation, 'index_scan') is null`;
 
+const findsNewer = ({ rows }: Result<FieldDef>) => at(rows, 0)[0] === "t";
+
 /** Its code has the work tried again, in a new snapshot. */
 const replaced = ({ label }: Server<FieldDef>) =>
   engineError("CONNECTION_LOST", label, "a table was emptied, rewritten or replaced while it was read.");
@@ -34,7 +36,7 @@ interface Held {
 /** Gives no result that comes from a table newer than its snapshot. */
 export function checkedSession(
   server: Server<FieldDef>,
-  { session, ask }: Transaction<FieldDef>,
+  { session, ask, askThen }: Transaction<FieldDef>,
   { hasSavepoint, isChecked }: Held = {},
 ): Session {
   async function checked<T>(query: Sql, reading: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -44,13 +46,19 @@ export function checkedSession(
       throw error;
     });
     if (isChecked && !query.hasUserSql) return result;
-    if (at((await ask(LOCKED, signal)).rows, 0)[0] === "t") throw replaced(server);
+    if (findsNewer(await ask(LOCKED, signal))) throw replaced(server);
     return result;
+  }
+  /** A lone query and its check take one round trip. */
+  async function checkedAtOnce(query: Sql, signal: AbortSignal): Promise<Row[]> {
+    const results = await askThen(query, LOCKED, signal);
+    if (findsNewer(at(results, 1))) throw replaced(server);
+    return at(results, 0).rows;
   }
   const { lines } = session;
   return {
     ...session,
-    rows: (query, signal) => checked(query, session.rows(query, signal), signal),
+    rows: hasSavepoint ? (query, signal) => checked(query, session.rows(query, signal), signal) : checkedAtOnce,
     lines: lines && ((query, width, signal) => checked(query, lines(query, width, signal), signal)),
     spool: (query, path, signal) => checked(query, session.spool(query, path, signal), signal),
   };

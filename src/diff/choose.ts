@@ -11,8 +11,6 @@ import type { PlannerOptions, Strategy } from "./strategy.js";
 const [WIDE_COLUMNS, FEW_ROWS] = [200, 1000];
 /** Judging so many rows takes longer than hashing them. */
 const MANY_ROWS = 50_000;
-/** So many rows make a slice with either algorithm. */
-const ROWS_PER_LOGIN = 400_000;
 
 function choose(
   plan: Plan,
@@ -47,12 +45,11 @@ function choose(
   return { algorithm: "joindiff", reason: "since one engine holds every table" };
 }
 
-/** Over a slow link, logging in the sessions for the slices takes as long as all the planning. */
+/** A side may have no estimate of its own, or a stale one. */
 function logInAhead({ sides }: Plan): void {
   if (sides.some(({ table }) => table.seekable.length === 0)) return;
-  const slices = Math.max(...sides.map(({ table }) => Math.floor((table.estimatedRows ?? 0) / ROWS_PER_LOGIN)));
-  const sessions = Math.min(slices, ...sides.map(({ link }) => link.threads));
-  for (const { link } of sides) link.connection.logInAhead?.(sessions);
+  const rows = Math.max(...sides.map(({ table }) => table.estimatedRows ?? 0));
+  for (const { link } of sides) link.logInFor(rows, Math.min(...sides.map((side) => side.link.threads)));
 }
 
 /** Looks at the tables' sizes and keys, and works out how to compare them. `keep` is as for the judge. */

@@ -10,6 +10,8 @@ import { cappedSpool } from "./capped.js";
 import type { Monitor } from "./workspace.js";
 
 const RETRY_DELAYS_MS = [200, 1000, 3000];
+/** So many rows make a slice with either algorithm. */
+const ROWS_PER_LOGIN = 400_000;
 
 /** What a run does for each query of its links. */
 export interface LinkHost extends Monitor {
@@ -34,6 +36,11 @@ export class Link {
     readonly host: LinkHost,
   ) {
     this.slots = pLimit(threads);
+  }
+
+  /** Starts the logins for a table's slices. Over a slow link, they take as long as all the planning. */
+  logInFor(rows: number, most = this.threads): void {
+    this.connection.logInAhead?.(Math.min(Math.floor(rows / ROWS_PER_LOGIN), most));
   }
 
   /** Runs work on one session. As with `withReaders`, it may be started again. */

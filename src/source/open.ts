@@ -1,4 +1,4 @@
-import type { ConnectionSettings, Table } from "../../adapters/contract.js";
+import type { ConnectionSettings, OnEstimate, Table } from "../../adapters/contract.js";
 import { at, DiffError } from "../../adapters/errors.js";
 import { listNames } from "../../adapters/names.js";
 import { FILE_HOST } from "../../adapters/registry.js";
@@ -38,9 +38,9 @@ export const titleOf = (source: Source) =>
       ? source.relation.path.join(".")
       : "(query)";
 
-function describe(link: Link, source: Source): Promise<Table> {
+function describe(link: Link, source: Source, onEstimate?: OnEstimate): Promise<Table> {
   return link.call((session, signal) => {
-    if ("relation" in source) return session.describe(source.relation, signal);
+    if ("relation" in source) return session.describe(source.relation, signal, onEstimate);
     if (session.openFile) return session.openFile(source.file, signal);
     throw new DiffError("UNSUPPORTED", {
       problem: `${link.connection.label} cannot read files.`,
@@ -50,10 +50,10 @@ function describe(link: Link, source: Source): Promise<Table> {
 }
 
 /** A caller may look at the tables before it asks for their comparison. The catalog is still read once. */
-async function describeOnce(link: Link, source: Source): Promise<Table> {
+async function describeOnce(link: Link, source: Source, onEstimate?: OnEstimate): Promise<Table> {
   if ("file" in source && !source.file.rows) return describe(link, source);
   const identity = "file" in source ? source.options : JSON.stringify(source.relation);
-  const table = link.described.get(identity) ?? (await describe(link, source));
+  const table = link.described.get(identity) ?? (await describe(link, source, onEstimate));
   link.described.set(identity, table);
   return table;
 }
@@ -89,6 +89,7 @@ export async function openSides(
         describeOnce(
           link,
           "file" in one ? { ...one, file: { ...one.file, ...savings, options: { ...one.file.options, ...own } } } : one,
+          mayCancel && !options.dryRun ? (rows) => link.logInFor(rows) : undefined,
         );
       const shards = await allFinished(
         (source.shards ?? []).map(async (shard) => ({

@@ -25,6 +25,17 @@ test("one request waits for each login that is on its way back, and only the nex
   await pool.close();
 });
 
+test("a login that was opened ahead goes before one that is on its way back", async () => {
+  const { pool, giveBack } = numberedLogins();
+  const first = await pool.take();
+  pool.openAhead(2);
+  await nextTurn();
+  const finish = giveBack(first);
+  expect(await pool.take()).toEqual({ number: 2 });
+  finish();
+  await pool.close();
+});
+
 test("no login is ended before its last step, and shrinking leaves one", async () => {
   const { pool, ended, giveBack } = numberedLogins();
   const finishes = (await Promise.all([pool.take(), pool.take(), pool.take()])).map(giveBack);
