@@ -171,6 +171,8 @@ describe.each([postgresql, mysql])("$engine", (database) => {
 
 describe("PostgreSQL", () => {
   const RELOAD = "truncate p1; insert into p1 values (1), (2)";
+  const until = (lock: string) => `do $$ begin while not exists (select from pg_locks where ${lock}
+    and database = (select oid from pg_database where datname = current_database())) loop end loop; end $$`;
 
   test.each([
     ["p1", RELOAD],
@@ -185,8 +187,6 @@ describe("PostgreSQL", () => {
     const other = new Client(postgresql.uri);
     await other.connect();
     onTestFinished(() => other.end());
-    const until = (lock: string) => `do $$ begin while not exists (select from pg_locks where ${lock}
-      and database = (select oid from pg_database where datname = current_database())) loop end loop; end $$`;
     // It commits once the run, which has its snapshot by then, waits for the table.
     let reloading: Promise<unknown> | undefined;
     const reload = once(() => {
@@ -200,6 +200,21 @@ describe("PostgreSQL", () => {
       onProgress: ({ unit }) => (isReading ||= unit === "rows"),
     });
     expect([Boolean(await reloading), result.rows.unchanged]).toEqual([true, 2]);
+  });
+
+  test("nor is a table that a lone query counts", async () => {
+    await postgresql.run("drop table if exists lone; create table lone as select generate_series(1, 2) as id");
+    const other = new Client(postgresql.uri);
+    await other.connect();
+    onTestFinished(() => other.end());
+    let reloading: Promise<unknown> | undefined;
+    const reload = once(() => {
+      reloading = other.query(`truncate lone; insert into lone values (1), (2); ${until("not granted")}`);
+      runNow(postgresql, until("mode = 'AccessExclusiveLock' and relation = 'lone'::regclass"));
+    });
+    const source = await proxied(postgresql, (chunk) => void (/count\(\*\).*"lone"/s.test(String(chunk)) && reload()));
+    const result = await diff({ sources: [{ ...source, table: "lone" }, [{ id: 1 }, { id: 2 }]], mode: "stats" });
+    expect([Boolean(await reloading), Object.values(result.stats.rows)]).toEqual([true, [2, 2]]);
   });
 
   test("nor is a table that only a filter reads", async () => {

@@ -112,29 +112,45 @@ async function countRows(
   );
 }
 
-/** Reads the footers of all the files in two queries, and one more for each schema among them. */
+/** DuckDB cannot spill the lists of a query's schema elements, which take about 300 bytes each. */
+const FILES_PER_QUERY = 100;
+
+/** The paths of the files that declare each schema, whose elements are given as JSON. */
+async function pathsBySchema(paths: readonly string[], { channel, signal }: Reading): Promise<Map<string, string[]>> {
+  const found = new Map<string, string[]>();
+  for (let start = 0; start < paths.length; start += FILES_PER_QUERY) {
+    const schemas = await channel.rows(
+      sql`select to_json(elements), to_json(list(file_name)) from (
+          select file_name, list([name, type, repetition_type, num_children::varchar, scale::varchar, precision::varchar,
+            field_id::varchar, converted_type, logical_type, type_length::varchar] order by column_id) as elements
+          from parquet_schema(${pathList(paths.slice(start, start + FILES_PER_QUERY))}) group by file_name)
+        group by elements`,
+      signal,
+    );
+    for (const [declared, listed] of schemas) {
+      const alike = found.get(String(declared)) ?? [];
+      alike.push(...JSON.parse(String(listed)));
+      found.set(String(declared), alike);
+    }
+  }
+  return found;
+}
+
+/** Reads the footers of many files in each query, and asks one more for each schema among them. */
 export async function describeParquet(files: readonly LocalFile[], reading: Reading): Promise<ParquetFile[]> {
   const { channel, signal } = reading;
   if (files.length === 0) return [];
   for (const file of files) channel.files.add({ ...file, format: "Parquet" });
-  const paths = pathList([...new Set(files.map(({ path }) => path))]);
-  const schemas = await channel.rows(
-    sql`select to_json(elements), to_json(list(file_name)) from (
-        select file_name, list([name, type, repetition_type, num_children::varchar, scale::varchar, precision::varchar,
-          field_id::varchar, converted_type, logical_type, type_length::varchar] order by column_id) as elements
-        from parquet_schema(${paths}) group by file_name)
-      group by elements`,
-    signal,
-  );
-  const rowsByPath = await countRows(paths, reading);
+  const paths = [...new Set(files.map(({ path }) => path))];
+  const schemas = await pathsBySchema(paths, reading);
+  const rowsByPath = await countRows(pathList(paths), reading);
   const schemaByPath = new Map<string, Pick<ParquetFile, "fields" | "chunks">>();
-  for (const [declared, listed] of schemas) {
-    const alike = (JSON.parse(String(listed)) as string[]).sort();
-    const { children } = treeOf(JSON.parse(String(declared)));
+  for (const [declared, alike] of schemas) {
+    const { children } = treeOf(JSON.parse(declared));
     const columns = await columnsOf(channel, parquetScan(pathList(alike.slice(0, 1)), children.length), signal);
     const fields = children.map((element, index) => fieldOf(element, at(columns, index).type));
     const columnOfChunk = children.flatMap((element, index) => Array<number>(chunksIn(element)).fill(index));
-    const chunks = { schema: String(declared), columnOfChunk };
+    const chunks = { schema: declared, columnOfChunk };
     for (const path of alike) schemaByPath.set(resolve(path), { fields, chunks });
   }
   return files.map((file) => ({

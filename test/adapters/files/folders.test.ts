@@ -66,6 +66,16 @@ test("a folder's files are merged by column name, less its markers and notes", a
   expect(warnings).toEqual([expect.stringContaining("README.txt")]);
 });
 
+test("of more Parquet files than one query describes, each is read by its own schema", async () => {
+  const layouts = [
+    await parquetBytes(folder.path("id-first.parquet"), "select 1 as id, 2 as v"),
+    await parquetBytes(folder.path("id-last.parquet"), "select 2 as v, 1 as id"),
+  ];
+  for (let file = 0; file < 205; file++) folder.write(`parts/${file}.parquet`, layouts[file % 2]);
+  const { rows } = await compare(folder.path("parts"), Array(206).fill({ id: 1, v: 2 }), { noKey: true });
+  expect(rows).toMatchObject({ unchanged: 205, removed: 0, added: 1 });
+});
+
 test("files that disagree on a type lose no digit", async () => {
   await copyTo(folder.path("types/a.parquet"), "select 1 as id, 9007199254740993 as n");
   await copyTo(folder.path("types/b.parquet"), "select 2::bigint as id, 0.5::double as n");
