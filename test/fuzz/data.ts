@@ -296,7 +296,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const holding = (some: readonly Store[]) => some.filter((store) => store.holds?.(columns, size.cell ?? 0) ?? true);
   const wanted = holding(isInPasses ? parquet : isRanged ? servers : isSliced ? indexed : stores);
   const able = wanted.length > 0 ? wanted : holding(stores);
-  if (able.length === 0) throw new Error("None of the stores can hold this case's columns. Add duckdb to --stores.");
+  if (able.length === 0) throw new Error("None of the stores can hold this case's columns. Add csv to --stores.");
   const files = CANCELLING_STORES.flatMap((one) => able.filter(({ name }) => name === one));
   const oneExport = files.length > 0 && random.part("one export", 0.25) ? random.within("both") : undefined;
   const names = ["left", "right", ...(!oneExport && random.part("third source", 0.12) ? ["source3"] : [])];
