@@ -42,6 +42,9 @@ export interface Progress {
   readonly share?: number;
 }
 
+/** Is told about how many rows a table has. */
+export type OnEstimate = (rows: number) => void;
+
 /** A table or view by the parts of its name as the user typed them, or a query that the user wrote. */
 export type Relation = { readonly path: readonly string[] } | { readonly query: string };
 
@@ -199,11 +202,9 @@ export interface Kept {
  * fires, a call cancels its query on the server and rejects. Failures are `DiffError`s: `CONNECTION_LOST` is tried
  * again, `STATEMENT_TIMEOUT` makes slices smaller, and `VALUE_TOO_LARGE` in a checksum makes the planner fetch.
  */
-export type OnEstimate = (rows: number) => void;
-
 export interface Session {
   /**
-   * Names match exactly first, then ignoring case. Rejects with `UNKNOWN_TABLE`. `onEstimate` may be told the table's rows
+   * Names match exactly first, then ignoring case. Rejects with `UNKNOWN_TABLE`. `onEstimate` may be called
    * before the rest is known.
    */
   describe(relation: Relation, signal: AbortSignal, onEstimate?: OnEstimate): Promise<Table>;
