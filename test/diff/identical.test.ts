@@ -96,10 +96,46 @@ describe("records of JSON files", () => {
     ["other spaces and another order of members", ['{"id": "a", "v": 1}'], ['{"v":1,"id":"a"}'], 4, []],
     ["a value that moved to another column", ['{"id": "a", "v": 1, "w": null}'], ['{"id": "a", "w": 1}'], 0, ["~a"]],
     ["a key in two spellings", ['{"id": "\\u0079"}'], ['{"id": "\\u0079"}'], 0, [], [1, 1]],
-    ["a key that is also among the rest", [], ['{"id": "y", "v": 3}'], 0, ["+y"], [0, 1]],
+    ["a key that only one side escapes", [], ['{"id": "\\u0079", "v": 3}'], 0, ["+y"], [0, 1]],
+    [
+      "keys that are missing, null or empty",
+      ["{}", '{"id": null}', '{"id": ""}'],
+      ['{"v": 1}', '{"id": ""}'],
+      4,
+      ["+null", "-null", "-null"],
+      [1, 0],
+    ],
+    ["a key that is also among the rest", [], ['{"id": "y", "v": 3}'], 2, ["+y"], [0, 1]],
   ])("%s", async (_, left, right, cancelled, marks, duplicates = [0, 0]) => {
     const found = await cancelling(jsonl(...SAME, ...left), jsonl(...SAME, ...right));
     expect(found).toEqual({ cancelled, marks, duplicates });
+  });
+
+  const usual = (spell: (id: number) => string) =>
+    Array.from({ length: 300 }, (_, id) => `{"v": 1, "id": ${spell(id)}}`);
+
+  test.each([
+    ["a signed zero", String, "-0"],
+    ["a fraction of zero", String, "7.0"],
+    ["an escape", (id: number) => `"k${id}"`, '"\\u006b7"'],
+    ["an escaped slash", (id: number) => `"/${id}"`, '"\\/7"'],
+  ])("a key that comes again after many usual records, with %s", async (_, spell, again) => {
+    const records = usual(spell).toSpliced(200, 0, `{"v": 1, "id": ${again}}`);
+    expect(await cancelling(jsonl(...records), jsonl(...records))).toMatchObject({ marks: [], duplicates: [1, 1] });
+  });
+
+  test("a key whose last part is missing, in records that end before it and after it", async () => {
+    const records = [...SAME.slice(0, 1), '{"id": "k"}', '{"id": "k", "w": 1}', '{"id": "a"}', '{"id": "b"}'];
+    const found = await cancelling(jsonl(...records), jsonl(...records), { key: ["id", "v"] });
+    expect(found).toEqual({ cancelled: 2, marks: [], duplicates: [1, 1] });
+  });
+
+  test("keys with one spelling are not read again", async () => {
+    const [left, right] = [usual(String), usual(String).with(200, '{"v": 2, "id": 200}')];
+    const { stdout, stderr } = await runCommand([jsonl(...left), jsonl(...right), "-k", "id", "--json", "-d"]);
+    expect(JSON.parse(stdout).rows).toMatchObject({ changed: 1, unchanged: 299 });
+    expect(stderr).toContain("rest.csv");
+    expect(stderr).not.toContain("json.tsv");
   });
 
   test("large files, which are read on threads of their own", async () => {

@@ -22,6 +22,8 @@ export class JsonColumn {
   readonly kinds = new Set<"string" | "number" | "boolean" | "json">();
   private wholeDigits = 0;
   private scale = 0;
+  /** No value has an escape or starts with `-0`, so a string or a whole number has one spelling. */
+  isPlain = true;
   /** The number of the last record that had this column. */
   lastRecord = -1;
 
@@ -32,6 +34,7 @@ export class JsonColumn {
 
   see(value: string): void {
     const first = value[0];
+    this.isPlain &&= !value.includes("\\") && !value.startsWith("-0");
     // Half of a surrogate pair is not text to DuckDB, so it has to stay escaped.
     if (first === '"')
       this.kinds.add(value.includes("\\u") && LONE_SURROGATE.test(JSON.parse(value)) ? "json" : "string");
@@ -50,6 +53,12 @@ export class JsonColumn {
   get digits(): { whole: number; scale: number } | undefined {
     const { wholeDigits: whole, scale } = this;
     return scale > MOST_PADDED_SCALE || whole + scale > 38 ? undefined : { whole, scale };
+  }
+
+  /** Whether two of its cells read as equal only if they are the same bytes. */
+  get isEqualAsWritten(): boolean {
+    const [kind, other] = this.kinds;
+    return this.isPlain && !other && (kind === "string" || (kind === "number" && this.digits?.scale === 0));
   }
 
   /** Given the JSON text of a value. */

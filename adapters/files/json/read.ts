@@ -4,21 +4,28 @@ import { cell, distinctNames, type Piece, type Reader } from "../piece.js";
 import { withProgress } from "../progress.js";
 import { flag, type LocalFile, type Reading } from "../reading.js";
 import { indexLines } from "../text/census-thread.js";
-import { indexingBy } from "../text/record-index.js";
+import { indexingFor } from "../text/indexing.js";
 import { csvScan } from "../text/scan.js";
 import { runPass } from "../threads.js";
+import type { JsonColumn } from "./column.js";
 import { revived, type Seen, tabulate } from "./tabulate.js";
 
-/** No JSON text has it, so each line is one cell, wherever it ends. */
-const NO_DELIMITER = "\x01";
-
-/** For a file that is to be set against another. A key has many spellings in JSON, so its cells are not told apart. */
-function recordsOf(path: string, rows: number, { pairedBy, context }: Reading): Piece["records"] {
-  if (!pairedBy) return undefined;
+/** For a file that is to be set against another. `names` are those of the columns. */
+function recordsOf(
+  { path, rows }: Pick<Piece, "path" | "rows">,
+  columns: readonly JsonColumn[],
+  names: readonly string[],
+  reading: Reading,
+): Piece["records"] {
+  const indexing = indexingFor(names, reading);
+  if (!indexing) return undefined;
+  const key = indexing.keyCells.every((index) => at(columns, index).isEqualAsWritten) ? indexing.key : [];
+  // A line's first cell is its mark.
+  const keyCells = indexing.keyCells.map((index) => index + 1);
+  const lines = { path, delimiter: "\t", width: Math.max(0, ...keyCells) + 1, isRagged: true };
   return async (signal) => {
-    const indexing = indexingBy([], context.memoryLimit);
-    const index = await indexLines({ path, delimiter: NO_DELIMITER, width: 1 }, rows, indexing, signal);
-    return index && { index, key: [] };
+    const index = await indexLines(lines, rows, { ...indexing, keyCells }, signal);
+    return index && { index, key };
   };
 }
 
@@ -39,7 +46,7 @@ async function copy(file: LocalFile, unwrapsArrays: boolean, before: Seen, readi
   const rows = seen.records - before.records;
   const held = new Set(seen.columns.filter(({ lastRecord }) => lastRecord >= before.records).map(({ name }) => name));
   const piece = { path, rows, titleLines: skipRows, footerLines, advice: { header: header || undefined } };
-  return { seen, held, piece: { ...piece, records: recordsOf(path, rows, reading) } };
+  return { seen, held, piece };
 }
 
 /** The files share their columns, so that a type holds for all of them. */
@@ -76,7 +83,8 @@ const reader =
     };
     return copies.map(({ held, piece }) => {
       const absent = piece.rows > 0 ? columns.filter(({ name }) => !held.has(name)) : [];
-      return { ...piece, shape, lacks: absent.map(({ name }) => name.toLowerCase()) };
+      const records = recordsOf(piece, columns, names, reading);
+      return { ...piece, shape, records, lacks: absent.map(({ name }) => name.toLowerCase()) };
     });
   };
 

@@ -14,6 +14,7 @@ const GROWTH = 8;
 const SPACE = "[ \\t\\r\\n]*";
 /** An escaped surrogate has to have its other half. */
 const CODE_POINT = "u(?![dD][89a-fA-F])[\\da-fA-F]{4}|u[dD][89abAB][\\da-fA-F]{2}\\\\u[dD][c-fC-F][\\da-fA-F]{2}";
+const PLAIN_STRING = `"${PLAIN_RUN.source}"`;
 const STRING = `"${PLAIN_RUN.source}(?:\\\\(?:["\\\\/bfnrt]|${CODE_POINT})${PLAIN_RUN.source})*"`;
 
 /** Objects and arrays on one line. No two runs of spaces adjoin, so a text that fails does so in linear time. */
@@ -30,9 +31,14 @@ function numbersOf({ digits }: JsonColumn): string {
   return `-?(?:0|[1-9]\\d{0,${digits.whole - 1}})${digits.scale > 0 ? `(?:\\.\\d{1,${digits.scale}})?` : ""}`;
 }
 
-/** The values that would leave the column's type as it is. */
+/** The values that would leave the column's type as it is, and a plain column plain. */
 function valuesOf(column: JsonColumn): string {
-  const patterns = { string: STRING, number: numbersOf(column), boolean: "true|false", json: NESTED };
+  const patterns = {
+    string: column.isPlain ? PLAIN_STRING : STRING,
+    number: `${column.isPlain ? "(?!-0)" : ""}${numbersOf(column)}`,
+    boolean: "true|false",
+    json: NESTED,
+  };
   return [...column.kinds].map((kind) => patterns[kind]).join("|") || "(?!)";
 }
 

@@ -20,7 +20,7 @@ export async function censusInPlace(
 
 /** For a scratch file of so many lines that quote nothing. Nothing, unless every one of them is in the index. */
 export async function indexLines(
-  file: Pick<CensusRequest, "path" | "delimiter" | "width">,
+  file: Pick<CensusRequest, "path" | "delimiter" | "width" | "isRagged">,
   lines: number,
   indexing: Indexing,
   signal: AbortSignal,

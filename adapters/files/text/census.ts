@@ -24,6 +24,8 @@ export interface CensusRequest {
   readonly quote: string;
   readonly lineEnd: string;
   readonly width: number;
+  /** A record may have more cells than that, or fewer, if it quotes none. */
+  readonly isRagged?: boolean;
   readonly mostRowBytes: number;
   readonly indexing?: Indexing;
 }
@@ -58,7 +60,7 @@ function countRecords(
   census: Census,
   indexer: RecordIndexer | undefined,
 ): number {
-  const { width } = request;
+  const { width, isRagged } = request;
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const [delimiter, lineEnd] = [Buffer.from(request.delimiter), Buffer.from(request.lineEnd)];
   const [mark, step] = [delimiter.readUInt8(0), delimiter.length];
@@ -104,8 +106,12 @@ function countRecords(
       else if (isKey[cell] === 1) lacksKey = true;
       if (isKey[cell] === 1) key = withKeyCell(key, bytes, first, last, quote);
       if (++cell === width) break;
-      if (bytes[position] !== mark || (step > 1 && !isAt(bytes, position, delimiter))) return done;
+      if (bytes[position] === mark && (step === 1 || isAt(bytes, position, delimiter))) continue;
+      if (!isRagged) return done;
+      // The cells that it lacks are read as empty.
+      position -= step;
     }
+    if (isRagged) position = bytes.indexOf(LF, position);
     const cellsEnd = position;
     while (width > 1 && isAt(bytes, position, delimiter)) position += step;
     if (position + lineEnd.length > end || !isAt(bytes, position, lineEnd)) return done;

@@ -15,8 +15,9 @@ import { warnOfDamage } from "./damage.js";
 import { isUtf8 } from "./decode.js";
 import { EMPTY_ROW, Footer } from "./footer.js";
 import { headerNames } from "./header.js";
+import { indexingFor } from "./indexing.js";
 import { findLayout, type Layout, looksLikeData } from "./layout.js";
-import { type Indexing, indexingBy } from "./record-index.js";
+import type { Indexing } from "./record-index.js";
 import { csvScan } from "./scan.js";
 import { bodyOf, furtherHeaderRows, headerOf, type Span, spanOf, tidyCopy } from "./tidy.js";
 import { respelled, respelledType } from "./values.js";
@@ -43,18 +44,6 @@ function columnNames(label: string, layout: Layout, span: Span, reading: Reading
     reading.gap({ kind: "skipped_lines", detail, inconclusive: true });
   }
   return distinctNames(header, label, reading);
-}
-
-/** How to index a file that is to be set against another. Respelled keys may be equal where their bytes are not. */
-function indexingFor(names: readonly string[], { pairedBy, options, context }: Reading) {
-  if (!pairedBy) return undefined;
-  const written = cell(0);
-  const wanted = pairedBy.every((name) => respelled(written, options, name) === written) ? pairedBy : [];
-  const key = wanted.flatMap((one) =>
-    names.includes(one) ? one : (names.find((name) => name.toLowerCase() === one.toLowerCase()) ?? []),
-  );
-  const keyCells = key.map((name) => names.indexOf(name));
-  return { key, ...indexingBy(keyCells, context.memoryLimit) };
 }
 
 /**

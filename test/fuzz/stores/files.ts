@@ -40,12 +40,24 @@ function delimited({ columns, rows, title = [], options }: Table, usual: string,
   return (random.part("byte-order mark", 0.1) ? "\ufeff" : "") + [...above, ...lines, ...footer].join(end) + last;
 }
 
-const records = ({ columns, rows }: Table) =>
-  rows.map((row) => {
-    const member = (value: Value, at: number) =>
-      `${JSON.stringify(columns[at].name)}:${columns[at].kind === "text" ? JSON.stringify(value) : value}`;
-    return `{${row.map(member)}}`;
+/** The same value, with its first letter escaped or its zero signed. */
+const respelledJson = (json: string, kind: KindName) =>
+  kind === "integer"
+    ? json.replace(/^0$/, "-0")
+    : json.replace(/(?<=^")\w/, (letter) => `\\u00${letter.charCodeAt(0).toString(16)}`);
+
+function records({ columns, rows }: Table, random: Random): string[] {
+  const [respells, omitsNulls] = [random.part("other JSON spellings", 0.2), random.part("no null members", 0.3)];
+  return rows.map((row, number) => {
+    const member = (value: Value, at: number) => {
+      const { name, kind } = columns[at];
+      if (value === null && omitsNulls && number > 0) return [];
+      const json = kind === "text" ? JSON.stringify(value) : String(value);
+      return `${JSON.stringify(name)}:${respells && number % 3 === 1 ? respelledJson(json, kind) : json}`;
+    };
+    return `{${row.flatMap(member)}}`;
   });
+}
 
 function objects({ columns, rows }: Table, makers: Partial<Record<KindName, (value: string) => unknown>>): object[] {
   const make = (value: Value, kind: KindName) => (value === null ? null : (makers[kind] ?? String)(value));
@@ -117,8 +129,11 @@ const FORMATS = {
     isDelimited: true,
     file: (table, stem, random) => saveText(`${stem}.tsv`, delimited(table, "\t", random), random),
   },
-  json: { ...json, file: (table, stem, random) => saveText(`${stem}.json`, `[${records(table)}]`, random) },
-  jsonl: { ...json, file: (table, stem, random) => saveText(`${stem}.jsonl`, records(table).join("\n"), random) },
+  json: { ...json, file: (table, stem, random) => saveText(`${stem}.json`, `[${records(table, random)}]`, random) },
+  jsonl: {
+    ...json,
+    file: (table, stem, random) => saveText(`${stem}.jsonl`, records(table, random).join("\n"), random),
+  },
   parquet: {
     ...throughDuckdb,
     file: (table, stem, random) =>
