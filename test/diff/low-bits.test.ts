@@ -28,3 +28,19 @@ test.each<[string, string, string, boolean, string[], number]>([
   expect(result.sources.map((source) => source.duplicate_keys)).toEqual([0, duplicates]);
   expect(log.some((message) => message.includes("count(distinct"))).toBe(!isQuick);
 });
+
+test.each([
+  ["keys that count up", "5", true, ["+5"], 0],
+  ["a repeated key", "1", false, ["+1"], 1],
+  ["a NULL key", "null", false, ["+null"], 0],
+])("a join of a CSV file and a table with %s", async (_, key, isQuick, added, duplicates) => {
+  const path = folder.path(`${files++}.duckdb`);
+  await onDuckdb(path, `create table b as select range as id, 0 as v from range(5) union all select ${key}, 0`);
+  const csv = folder.write(`${files++}.csv`, "id,v\n0,0\n1,0\n2,0\n3,1\n4,0\n");
+  const log: string[] = [];
+  const table = { database: `duckdb://${path}`, table: "b" };
+  const result = await compare(csv, table, { key: ["id"], onLog: (_, message) => log.push(message) });
+  expect(marks(result)).toEqual([...added, "~3"]);
+  expect(result.sources.map((source) => source.duplicate_keys)).toEqual([0, duplicates]);
+  expect(log.some((message) => message.includes('count(distinct "id")'))).toBe(!isQuick);
+});

@@ -9,7 +9,7 @@ import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
-import { carriedColumns, joinDialect } from "./join-values.js";
+import { carriedColumns, isExactInteger, joinDialect } from "./join-values.js";
 
 /** A set with a bit for each of so many keys takes 64 MB on each thread. */
 export const MOST_KEY_BITS = 2 ** 29;
@@ -81,9 +81,7 @@ export function keyCheckQuery(
     const parts = carriedColumns(plan).slice(0, plan.key.length);
     const isWhole = allOf(parts.map(({ read }) => sql`${read(side)} is not null`));
     const only = parts.length === 1 ? at(parts, 0) : undefined;
-    const type = only?.column.types[side];
-    // Integers are distinct exactly when their texts are, and quicker to count.
-    const isInteger = type?.kind === "integer" && !type.spelled && dialect.comparesExactly(type);
+    const isInteger = only && isExactInteger(dialect, at(only.column.types, side));
     const whole = only ? only.exact(only.read(side)) : sql`case when ${isWhole} then ${keyValue(plan, side)} end`;
     const key = only && isInteger ? columnName(only.column, side) : whole;
     const cheaply =

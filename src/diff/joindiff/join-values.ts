@@ -1,6 +1,6 @@
 import type { Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
-import { isSignedInteger } from "../../../adapters/kinds.js";
+import { type ColumnType, isSignedInteger } from "../../../adapters/kinds.js";
 import type { Sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { canonicalSteps } from "../../model/values/codec.js";
@@ -34,6 +34,10 @@ function isNative(dialect: Dialect, { types }: PlannedColumn): boolean {
     )
   );
 }
+
+/** Integers are distinct exactly when their texts are, and quicker to count. */
+export const isExactInteger = (dialect: Dialect, type: ColumnType): boolean =>
+  type.kind === "integer" && !type.spelled && dialect.comparesExactly(type);
 
 /** A column of text files, where an empty cell and NULL are one. */
 export const isPlainCell = ({ rule, types }: PlannedColumn): boolean =>

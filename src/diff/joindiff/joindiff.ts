@@ -4,7 +4,7 @@ import type { Evidence } from "../judge/evidence.js";
 import { tallyOfCounts } from "../judge/tally.js";
 import type { Plan } from "../plan/plan.js";
 import type { KeySpace } from "../ranges/conditions.js";
-import { keyAxisOf } from "../ranges/key-axis.js";
+import { isSeekableOn, keyAxisOf } from "../ranges/key-axis.js";
 import type { Region } from "../ranges/region.js";
 import { cutSlices, type Slice, wholeTable } from "../ranges/slices.js";
 import { largestSide, type Survey, surveyTables } from "../ranges/survey.js";
@@ -82,7 +82,7 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
 
   /** A whole side's rows, if there is a shorter way to see that its keys are fit than to count the distinct ones. */
   async function rowsIfPlainlyFit(side: number, reader: Reader): Promise<number | undefined> {
-    const mayCountUp = inProcess && !isRemote && axis?.isSeekable && needsKeyCheck(plan, side);
+    const mayCountUp = inProcess && !isRemote && isSeekableOn(plan, at(plan.key, 0), side) && needsKeyCheck(plan, side);
     return mayCountUp
       ? rowsWithDistinctLowBits(plan, side, (query) => reader.rows(query))
       : rowsWithFitKeys(plan, side);
