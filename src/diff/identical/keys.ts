@@ -26,7 +26,7 @@ async function riseInRuns(plan: Plan): Promise<boolean> {
   // The first row ends a run too, since only an end shows where the next run starts.
   const ends = sql`select * from (select key, lead(key) over () as next, row_number() over () as place
       from (select ${key} as key ${rowsOf(side)}))
-    where (key < next) is not true or place = 1 limit ${MOST_RUNS}`;
+    where case when key < next then place = 1 else true end limit ${MOST_RUNS}`;
   const runs = sql`select lag(next, 1, key) over (order by place) as low, key as high, next from (${ends})`;
   const [found = 0, followed, apart] = at(
     await side.link.rows(sql`select count(*), count(next), count(*) filter (where below < low)
