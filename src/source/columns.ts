@@ -2,6 +2,7 @@ import type { Table } from "../../adapters/contract.js";
 import { at, DiffError } from "../../adapters/errors.js";
 import type { Column } from "../../adapters/kinds.js";
 import { didYouMean, listNames, matchName } from "../../adapters/names.js";
+import { wildcardPattern } from "../../adapters/regexp.js";
 import type { ColumnPair } from "../../conf/migration-options.js";
 import type { RunOptions } from "../../conf/request.js";
 import { ambiguousPair, looseName, type NameMatching, pairNames } from "../model/names.js";
@@ -115,8 +116,7 @@ function byAnyName<Named extends Nameable>(wanted: string, columns: readonly Nam
 export function matching<Named extends Nameable>(wanted: string, columns: readonly Named[]): Named[] {
   const named = byAnyName(wanted, columns);
   if (named || !isPattern(wanted)) return named ? [named] : [];
-  const escaped = wanted.split("%").map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
-  const pattern = new RegExp(`^${escaped.join(".*")}$`, "is");
+  const pattern = wildcardPattern(wanted, "i");
   // A pattern sees every spelling of a name, but not the other name of a mapped column.
   return columns.filter((column) =>
     namesOf(column).some((name) => pattern.test(name) && looseName(name) === looseName(column.name)),

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../regexp.js";
 import type { JsonColumn } from "./column.js";
 import { NUMBER, PLAIN_RUN } from "./records.js";
 
@@ -45,7 +46,7 @@ function valuesOf(column: JsonColumn): string {
 /** For the records that have some of these members, in this order, and tell nothing new of their types. */
 function patternOf(members: readonly JsonColumn[]): string | undefined {
   const optional = members.map((column) => {
-    const name = JSON.stringify(column.name).replace(/[^\w\s]/g, "\\$&");
+    const name = escapeRegExp(JSON.stringify(column.name));
     const member = `${name}${SPACE}:${SPACE}(?:(?<c${column.index}>${valuesOf(column)})|null)${SPACE}(?:,${SPACE}(?=")|(?=\\}))`;
     // If a member that is there could be skipped, a misfit would take quadratic time.
     return `(?:${member}|(?!${name}))`;

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../regexp.js";
 import { longRowBytes, MAX_COLUMNS, MAX_ROW_BYTES, rowTooLong, tooManyColumns } from "../limits.js";
 import { badLine, excerpt } from "../reading.js";
 import { countLineEnds } from "./decode.js";
@@ -31,8 +32,6 @@ export function unquoted(cell: string, punctuation: Punctuation): string {
   const opening = openingQuote(cell, 0, punctuation);
   return opening < 0 ? cell : cell.slice(opening + 1, cell.lastIndexOf(quote)).replaceAll(quote + quote, quote);
 }
-
-export const escapeRegExp = (literal: string): string => literal.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 export const quoted = (value: string): string => `"${value.replaceAll('"', '""')}"`;
 

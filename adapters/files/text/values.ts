@@ -1,8 +1,8 @@
 import { DiffError } from "../../errors.js";
 import { type ColumnType, groupedDigits, POINTED_NUMBER } from "../../kinds.js";
+import { escapeRegExp } from "../../regexp.js";
 import { join, type Sql, sql, text } from "../../sql.js";
 import type { FileOptions, Reading } from "../reading.js";
-import { escapeRegExp } from "./records.js";
 
 const DATE_WORDS: Record<string, string> = {
   yyyy: "%Y",

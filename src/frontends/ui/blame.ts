@@ -1,4 +1,5 @@
 import { at, type DiffError, type ErrorCode, hasCode } from "../../../adapters/errors.js";
+import { escapeRegExp } from "../../../adapters/regexp.js";
 import { sql } from "../../../adapters/sql.js";
 import { splitList } from "../../../conf/option.js";
 import { parseSourceRequest } from "../../../conf/profile-options.js";
@@ -43,7 +44,7 @@ function namingSource({ code, problem }: DiffError, { sources }: Draft, config: 
     const { driver, host, port, database, user, filepath } = settings;
     const own = source.kind === "file" ? source.address.split("?")[0] : name === "table" && source.table;
     const isNamed = (part: unknown) =>
-      part && new RegExp(`(?<![\\w.])${String(part).replace(/[^\w\s]/g, "\\$&")}(?!\\w)`).test(problem);
+      part && new RegExp(`(?<![\\w.])${escapeRegExp(String(part))}(?!\\w)`).test(problem);
     return [own, driver, host, port, database, user, filepath].filter(isNamed).length;
   });
   const best = Math.max(...scores);

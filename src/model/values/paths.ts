@@ -1,3 +1,4 @@
+import { wildcardPattern } from "../../../adapters/regexp.js";
 import { type Node, parseDocument, writeDocument } from "./json.js";
 
 /** A place in a document: the names of members, and the indexes of items from 0. */
@@ -32,8 +33,7 @@ export const anyItem = (path: PathPattern): PathPattern => path.map((step) => (t
 function fits(wanted: PathPattern[number] | undefined, step: Path[number] | undefined): boolean {
   if (typeof step !== "string") return step !== undefined && (wanted === null || wanted === step);
   if (typeof wanted !== "string" || !wanted.includes("%")) return wanted === step;
-  const pieces = wanted.split("%").map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
-  return new RegExp(`^${pieces.join(".*")}$`, "s").test(step);
+  return wildcardPattern(wanted).test(step);
 }
 
 export const isAtOrBelow = (path: Path, pattern: PathPattern): boolean =>

@@ -1,5 +1,6 @@
 import type { ConnectionSettings } from "../../../adapters/contract.js";
 import { type DiffError, reasonOf } from "../../../adapters/errors.js";
+import { escapeRegExp } from "../../../adapters/regexp.js";
 import { listAdapters } from "../../../adapters/registry.js";
 import type { Sql } from "../../../adapters/sql.js";
 
@@ -57,7 +58,7 @@ export class Redactor {
 
 /** The products and the version number in a server's banner, which may also name its host or its builder. */
 export function shareableVersion(banner: string): string | null {
-  const titles = listAdapters().map(({ title }) => title.replace(/\W/g, "\\$&"));
+  const titles = listAdapters().map(({ title }) => escapeRegExp(title));
   const products = banner.match(new RegExp(`\\b(${titles.join("|")})\\b( \\d+(\\.\\d+)*)?`, "g")) ?? [];
   const [number] = /(?<=^v?|\sv|- )\d+(\.\d+)*/.exec(banner) ?? [];
   const named = [...new Set(products)].join(", ");
