@@ -1,9 +1,14 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Context } from "./contract.js";
 import { type DiffError, engineError } from "./errors.js";
 
 /** How long a server gets to hear of a cancellation. One that hangs must not hold up Ctrl-C. */
 export const CANCEL_TIMEOUT_MS = 1500;
+
+/** For a short step that must not be cancelled. Any number of sessions may wait on it without a warning from Node. */
+export const NEVER: AbortSignal = new AbortController().signal;
+setMaxListeners(0, NEVER);
 
 /** Runs a driver call. When the signal fires, tells the server to stop and rejects with the signal's reason. */
 export async function cancellable<T>(

@@ -1,5 +1,5 @@
 import { type Ask, batchReader, type Running } from "./batches.js";
-import { withinConnectTimeout } from "./cancel.js";
+import { NEVER, withinConnectTimeout } from "./cancel.js";
 import type { Connection, Context, Relation, Session, Table } from "./contract.js";
 import type { Dialect } from "./dialect.js";
 import type { DiffError } from "./errors.js";
@@ -37,8 +37,6 @@ export interface DedicatedServer {
   describe(catalog: CatalogReader, relation: Relation): Promise<Table>;
   listTables(catalog: CatalogReader, schema: readonly string[]): Promise<string[][]>;
 }
-
-const NEVER = new AbortController().signal;
 
 /** A connection on which each session has a login to itself. One that saw no failure is used again. */
 export async function connectDedicated(server: DedicatedServer, context: Context): Promise<Connection> {

@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { NEVER } from "../cancel.js";
 import type { Connect, Context, Kept, Session } from "../contract.js";
 import { at, DiffError, hasCode, reasonOf } from "../errors.js";
 import { pastLinks } from "../paths.js";
@@ -12,8 +13,6 @@ import type { Channel } from "./channel.js";
 import { type Database, openDatabase } from "./database.js";
 import { duckdb } from "./dialect.js";
 import { attachRemote, remoteOf } from "./motherduck.js";
-
-const NEVER = new AbortController().signal;
 
 /** Read-only, so that a typo creates nothing and the file keeps the format of the DuckDB that wrote it. */
 async function attach(database: Database, filepath: string): Promise<string> {

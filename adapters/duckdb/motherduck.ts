@@ -1,4 +1,5 @@
 import { version } from "@duckdb/node-api";
+import { NEVER } from "../cancel.js";
 import { DiffError, reasonOf } from "../errors.js";
 import { readSwitch } from "../settings.js";
 import { sql, text } from "../sql.js";
@@ -65,5 +66,5 @@ async function attach(channel: Channel, { name, token }: Remote, signal: AbortSi
 /** Attaches a MotherDuck database, and gives its name in the catalog. */
 export async function attachRemote(database: Database, remote: Remote): Promise<string> {
   const channel = await database.channel();
-  return attach(channel, remote, new AbortController().signal).finally(channel.close);
+  return attach(channel, remote, NEVER).finally(channel.close);
 }

@@ -1,6 +1,6 @@
 import type { Connection as Client, RowStatement } from "snowflake-sdk";
 import { batchReader, inBatches, type Running } from "../batches.js";
-import { closingOnFailure, withinConnectTimeout } from "../cancel.js";
+import { closingOnFailure, NEVER, withinConnectTimeout } from "../cancel.js";
 import { columnsFrom, sessionOver } from "../catalog.js";
 import type { Connect } from "../contract.js";
 import { at, classifier, codeOf, type DiffError, driverError, engineError } from "../errors.js";
@@ -57,10 +57,9 @@ export const connect: Connect = async (settings, context) => {
   const close = () => logOut(client);
   const failure = (error: unknown) => translate(label, error);
   const reader = batchReader({ label, dialect, context, failure, start: (query) => start(client, query) });
-  const never = new AbortController().signal;
   const setUp = reader
-    .rows(SET_UP, never)
-    .then(() => reader.rows(sql`select current_database(), current_schema()`, never));
+    .rows(SET_UP, NEVER)
+    .then(() => reader.rows(sql`select current_database(), current_schema()`, NEVER));
   const defaults = withinConnectTimeout(label, context.connectTimeoutMs, setUp).then((rows) => at(rows, 0));
   const [database, schema] = (await closingOnFailure(defaults, close)).map((name) => name ?? undefined);
   const session = sessionOver(reader, catalog, { label, database, schema });

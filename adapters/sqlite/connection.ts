@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { type BatchDriver, batchReader, type Running } from "../batches.js";
+import { NEVER } from "../cancel.js";
 import { sessionOver } from "../catalog.js";
 import type { Connect, Session } from "../contract.js";
 import { codeOf, DiffError, engineError, reasonOf } from "../errors.js";
@@ -79,7 +80,7 @@ type Statements = AsyncIterable<Sql> | Iterable<Sql>;
 async function write(worker: Worker, driver: Driver, statements: Statements, signal: AbortSignal) {
   const { rows } = batchReader({ ...driver, start: (run) => start(worker, { run }) });
   // A writer that is killed leaves a journal that no reader can roll back, so it stops only between statements.
-  const run = (statement: Sql) => rows(statement, new AbortController().signal);
+  const run = (statement: Sql) => rows(statement, NEVER);
   try {
     await run(sql`begin`);
     for await (const statement of statements) await run(statement).then(() => signal.throwIfAborted());
