@@ -17,6 +17,7 @@ const ISOLATED = [
   "test/adapters/*.test.ts",
   "test/adapters/warehouses/*.test.ts",
   "test/diff/self-check.test.ts",
+  "test/diff/hashdiff/long-lists.test.ts",
   "test/diff/replication/busy-rows.test.ts",
   "test/runtime/faults/own-servers.test.ts",
 ];

@@ -71,8 +71,8 @@ test("of more Parquet files than one query describes, each is read by its own sc
     await parquetBytes(folder.path("id-first.parquet"), "select 1 as id, 2 as v"),
     await parquetBytes(folder.path("id-last.parquet"), "select 2 as v, 1 as id"),
   ];
-  for (let file = 0; file < 205; file++) folder.write(`parts/${file}.parquet`, layouts[file % 2]);
-  const { rows } = await compare(folder.path("parts"), Array(206).fill({ id: 1, v: 2 }), { noKey: true });
+  for (let file = 0; file < 205; file++) folder.write(`batches/${file}.parquet`, layouts[file % 2]);
+  const { rows } = await compare(folder.path("batches"), Array(206).fill({ id: 1, v: 2 }), { noKey: true });
   expect(rows).toMatchObject({ unchanged: 205, removed: 0, added: 1 });
 });
 
