@@ -23,7 +23,7 @@ async function riseInRuns(plan: Plan): Promise<boolean> {
   const values = parts.map(({ exact, read }) => exact(read(0)));
   const isWhole = allOf(values.map((value) => sql`${value} is not null`));
   const key = values.length === 1 ? at(values, 0) : sql`case when ${isWhole} then row(${join(values)}) end`;
-  // The first row ends a run too, since only an end shows where the next run starts.
+  // The first row ends a run too, since only an end shows where the next run starts. CASE is quicker here than OR.
   const ends = sql`select * from (select key, lead(key) over () as next, row_number() over () as place
       from (select ${key} as key ${rowsOf(side)}))
     where case when key < next then place = 1 else true end limit ${MOST_RUNS}`;

@@ -1,3 +1,4 @@
+import { escapeRegExp } from "../../../../adapters/regexp.js";
 import {
   type Advice,
   type Draft,
@@ -57,7 +58,7 @@ export function withAdvice(setup: Setup, draft: Draft, { column, value, ...place
 /** A stored text, or the one in the form if that is the same but for its secrets. */
 function restoredText<Text>(stored: Text, typed: Text | undefined): Text {
   if (typeof stored !== "string" || typeof typed !== "string") return stored;
-  const pieces = stored.split(NOT_KEPT).map((piece) => piece.replace(/[^\w\s]/g, "\\$&"));
+  const pieces = stored.split(NOT_KEPT).map(escapeRegExp);
   return new RegExp(`^${pieces.join(".+")}$`, "s").test(typed.trim()) ? typed : stored;
 }
 
