@@ -189,6 +189,12 @@ export interface Joins {
   readonly groupingDigest?: (value: Sql, type: ColumnType) => Sql | undefined;
   /** A cheaper `count(distinct value)` for integers known to lie in a narrow range, both ends included. */
   readonly countDistinctBetween?: (value: Sql, low: bigint, high: bigint) => Sql;
+  /** Sets with a bit for each integer of such a range. `of` is an aggregate. */
+  readonly bitSets?: {
+    of(value: Sql, low: bigint, high: bigint): Sql;
+    size(set: Sql): Sql;
+    union(one: Sql, other: Sql): Sql;
+  };
   /** How many rows meet a condition, where that is quicker than a sum of flags. */
   readonly countIf?: (condition: Sql) => Sql;
   /** From an engine that reads text files. */

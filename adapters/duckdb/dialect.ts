@@ -88,6 +88,12 @@ export const TOO_LONG_TO_JOIN = "A row is too long to be joined with others.";
 /** Each value of a list takes 10 µs to plan, and memory that no limit counts. */
 const MOST_LISTED = 500;
 
+const bitSets: NonNullable<Dialect["bitSets"]> = {
+  of: (value, low, high) => sql`bitstring_agg(cast(${value} as bigint), ${low}::bigint, ${high}::bigint)`,
+  size: (set) => sql`bit_count(${set})`,
+  union: (one, other) => sql`(${one} | ${other})`,
+};
+
 // DuckDB's own hash() is left alone: it repeats on 13% of a million codes like ORD-0238-LINE-00.
 export const duckdb: Dialect = {
   ...standard,
@@ -135,6 +141,6 @@ export const duckdb: Dialect = {
     hash: (values) => sql`hash(${join(values)})`,
   },
   countIf: (condition) => sql`count_if(${condition})`,
-  countDistinctBetween: (value, low, high) =>
-    sql`bit_count(bitstring_agg(cast(${value} as bigint), ${low}::bigint, ${high}::bigint))`,
+  countDistinctBetween: (value, low, high) => bitSets.size(bitSets.of(value, low, high)),
+  bitSets,
 };

@@ -29,7 +29,12 @@ export async function findDifferences(
   const { keep, limit, adapt } = search;
   const newJudge = () => new Judge(workspace.scratch, plan, limit ?? keep, limit);
   async function look(searched: Plan) {
-    const chosen = await chooseStrategy(workspace, searched, search, limit ?? keep);
+    const chosen = await chooseStrategy(
+      workspace,
+      searched,
+      { ...search, needsRegions: Boolean(adapt) },
+      limit ?? keep,
+    );
     const strategy = (await adapt?.(chosen, searched, keep)) ?? chosen;
     for (const note of strategy.notes) workspace.log("info", note);
     return { strategy, found: await workThrough(workspace, searched, { ...strategy, settled }, newJudge) };

@@ -12,6 +12,8 @@ export interface PlannerOptions {
   readonly incremental?: string;
   /** Nothing may be scanned. */
   readonly dryRun?: boolean;
+  /** Its slices will be kept or cut anew, so each must be told by its region alone. */
+  readonly needsRegions?: boolean;
 }
 
 /** Whether the user has named no way to compare. */

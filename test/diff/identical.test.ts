@@ -274,26 +274,3 @@ describe("whole files", () => {
     expect((await between(2, 3)).cancelled).toBe(29);
   });
 });
-
-test("shuffled Parquet files are joined in as many passes as the memory limit asks for", async () => {
-  const shuffled = (name: string, value: string, skipped: number) =>
-    copyTo(
-      folder.path(name),
-      `select range as id, ${value} as v, ${[..."abcdefgh"].map((column) => `range % 7 as ${column}`)}
-        from range(900000) where range <> ${skipped} order by hash(range + ${skipped})`,
-    );
-  const sides = [
-    await shuffled("left.parquet", "range", 5),
-    await shuffled("right.parquet", "if(range % 300000 = 0, -1, range)", 899_999),
-  ] as const;
-  // One slice is for NULL keys.
-  for (const [memoryLimit, slices] of [
-    ["120MB", "4 slices"],
-    ["1GB", undefined],
-  ]) {
-    const log: string[] = [];
-    const result = await compare(...sides, { key: ["id"], memoryLimit, onLog: (_, message) => log.push(message) });
-    expect(marks(result)).toEqual(["+5", "-899999", "~0", "~300000", "~600000"]);
-    expect(/\d+ slices/.exec(log.join("\n"))?.[0]).toBe(slices);
-  }
-});

@@ -16,6 +16,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/tablesample/, "slices cut from a few pages"],
   [/so fetching every row costs less/, "unindexed tables fetched whole"],
   [/^\d+ slices, 1 at a time/, "slices in turn, as a join's passes are"],
+  [/blocks is joined with the other side/, "blocks of a side that has every key"],
   [/bitstring_agg.*count_if/, "keys checked for all passes at once"],
   [/select count\(\*\), bit_count/, "keys checked by their low bits"],
   [/lead\(key\)/, "cancelled keys checked for rising runs"],

@@ -273,7 +273,7 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const isLarge = count > 100_000;
   // Slices need a key with ranges and an index on every side, which chance alone seldom gives.
   const indexed = stores.filter(({ hasIndexes }) => hasIndexes);
-  const parquet = stores.filter(({ name }) => name === "parquet");
+  const parquet = stores.filter(({ name }) => ["parquet", "parquet files", "delta"].includes(name));
   const isInPasses = count > 500_000 && parquet.length > 0 && random.fork("passes").chance(0.5);
   const isSliced = isLarge && !isInPasses && indexed.length > 0 && random.fork("sliced").chance(0.6);
   const isSampled = hasManyRanges || (isSliced && random.fork("sampled").chance(0.5));

@@ -5,7 +5,7 @@ import type { Column } from "../../kinds.js";
 import { anyOf, join, name, type Sql, sql } from "../../sql.js";
 import { both, type Cancelled, type Cancelling, type Pair } from "./cancelling.js";
 import { type Span, spansOf } from "./chunks.js";
-import type { StoredChunks } from "./stored.js";
+import { positionName, type StoredChunks } from "./stored.js";
 
 /** With this many unequal rows, the files are taken to be in different orders. */
 const MOST_UNEQUAL = 2 ** 17;
@@ -39,12 +39,9 @@ export async function cancelByPosition(
   const files = both(tables, (table) => at(table.files, 0));
   const sizes = both(files, ({ rows = 0 }) => rows);
   const shared = Math.min(...sizes);
-  let label = "position";
-  while (columns.some((column) => column.name.toLowerCase() === label)) label += "_";
+  const label = positionName(columns);
   const [left, right] = both(tables, (table) => table.numbered?.(label));
   if (!left || !right || shared < fewestRows) return undefined;
-  const spans = await spansOf(cancelling, files, chunks);
-  if (spans.at(-1)?.end !== shared) return undefined;
 
   const position = name(label);
   const unequalIn = ({ start, end, suspects }: Span): Sql => {
@@ -53,14 +50,15 @@ export async function cancelByPosition(
     return sql`select l.${position} from ${within(left)} l positional join ${within(right)} r
       where ${anyOf([sql`l.${position} is distinct from r.${position}`, ...changes])}`;
   };
-  // A look at the first keys tells files in different orders, before the other columns are decoded.
-  const first = at(spans, 0);
-  const keys = first.suspects.filter((place) => key.includes(at(columns, place).name));
+  // A look at the first keys tells files in different orders, before their chunks are compared.
+  const keys = columns.flatMap((column, place) => (key.includes(column.name) ? place : []));
   if (keys.length > 0 && shared > 2 * MOST_UNEQUAL) {
     const glance = unequalIn({ start: 0, end: GLANCED_ROWS, suspects: keys });
     if (Number(at(await cancelling.rows(sql`select count(*) from (${glance})`), 0)[0]) > GLANCED_ROWS / 2)
       return undefined;
   }
+  const spans = await spansOf(cancelling, files, chunks);
+  if (spans.at(-1)?.end !== shared) return undefined;
   const joins = merged(spans).map(unequalIn);
   const most = Math.min(MOST_UNEQUAL, shared - fewestRows + 1);
   const unequal = joins.length > 0 ? await keep(duckdb.limit(join(joins, sql` union all `), most)) : undefined;

@@ -1,3 +1,4 @@
+import type { Column } from "../../kinds.js";
 import type { Sql } from "../../sql.js";
 import type { RecordIndex } from "../text/record-index.js";
 
@@ -40,4 +41,11 @@ export interface Stored {
   fromPaths(paths: readonly (string | undefined)[]): Sql;
   /** Like `from`, with each row's place in its Parquet file as one more column. */
   numbered?(column: string): Sql;
+}
+
+/** A name for the column of `numbered` that none of the table's has. */
+export function positionName(columns: readonly Column[]): string {
+  let label = "position";
+  while (columns.some((column) => column.name.toLowerCase() === label)) label += "_";
+  return label;
 }

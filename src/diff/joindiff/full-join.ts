@@ -17,7 +17,7 @@ export const MOST_KEY_BITS = 2 ** 29;
 const valueOn = (side: number, column: number) => keyword(`${side === 0 ? "l" : "r"}.dd_${column}`);
 const isOn = (side: number) => sql`${valueOn(side, 0)} is not null`;
 
-function joined(space: KeySpace, region: Region) {
+function joined(space: KeySpace, region: Region, outer?: number) {
   const { plan } = space;
   const carried = carriedColumns(plan);
   const rows = (side: number) => sql`select ${numbered(carried.map(({ read }) => read(side)))}
@@ -35,12 +35,16 @@ function joined(space: KeySpace, region: Region) {
       : differs;
   });
   const differs = anyOf([sql`${valueOn(0, 0)} is null`, sql`${valueOn(1, 0)} is null`, ...changes]);
-  return { carried, changes, from: sql`from (${rows(0)}) l\nfull join (${rows(1)}) r on ${on}\nwhere ${differs}` };
+  const kind = outer === undefined ? sql`full` : outer === 0 ? sql`left` : sql`right`;
+  return { carried, changes, from: sql`from (${rows(0)}) l\n${kind} join (${rows(1)}) r on ${on}\nwhere ${differs}` };
 }
 
-/** The pairs that are not provably equal, in the judge's `pairs` layout. Keys must be unique and not NULL. */
-export function pairsQuery(space: KeySpace, region: Region): Sql {
-  const { carried, from } = joined(space, region);
+/**
+ * The pairs that are not provably equal, in the judge's `pairs` layout. Keys must be unique and not NULL. With an `outer`
+ * side, the other's rows that have no partner are left out.
+ */
+export function pairsQuery(space: KeySpace, region: Region, outer?: number): Sql {
+  const { carried, from } = joined(space, region, outer);
   const values = [0, 1].flatMap((side) => [
     sql`case when ${isOn(side)} then '1' else '0' end`,
     ...carried.map(({ text }, index) => text(valueOn(side, index), side)),
@@ -49,8 +53,8 @@ export function pairsQuery(space: KeySpace, region: Region): Sql {
 }
 
 /** For `tallyOfCounts`, less the unchanged rows and the duplicated keys. */
-export function countPairsQuery(space: KeySpace, region: Region): Sql {
-  const { changes, from } = joined(space, region);
+export function countPairsQuery(space: KeySpace, region: Region, outer?: number): Sql {
+  const { changes, from } = joined(space, region, outer);
   const onBoth = sql`${isOn(0)} and ${isOn(1)}`;
   const conditions = [isOn(0), isOn(1), onBoth, ...changes.map((change) => sql`${onBoth} and ${change}`)];
   const sums = conditions.map((condition) => joinDialect(space.plan).integerText(sql`sum(${flag(condition)})`));
@@ -62,17 +66,8 @@ export const needsKeyCheck = (plan: Plan, side: number): boolean =>
   !plan.provenUnique[side] ||
   plan.key.some(({ columns, types }) => at(columns, side).nullable || at(types, side).blankIsNull);
 
-/**
- * A side's rows; if its keys need a check, how many distinct keys without a NULL it has; and its rows in each of
- * `parts`. `within` is sure to hold all of the keys.
- */
-export function keyCheckQuery(
-  space: KeySpace,
-  region: Region,
-  side: number,
-  within?: Slice["extent"],
-  parts: readonly Slice[] = [],
-): Sql {
+/** A side's rows and, if its keys need a check, how many distinct keys without a NULL it has. `within` is sure to hold them all. */
+export function keyCheckQuery(space: KeySpace, region: Region, side: number, within?: Slice["extent"]): Sql {
   const { plan } = space;
   const dialect = joinDialect(plan);
   const counts = [sql`count(*)`];
@@ -88,8 +83,6 @@ export function keyCheckQuery(
       isInteger && only?.isNative && within && dialect.countDistinctBetween?.(key, within.low, within.high - 1n);
     counts.push(cheaply || sql`count(distinct ${key})`);
   }
-  const { countIf = (condition: Sql) => sql`sum(${flag(condition)})` } = dialect;
-  counts.push(...parts.map((part) => countIf(allOf(inRegion(space, part.region, side)))));
   const values = numbered(counts.map((value) => dialect.integerText(value)));
   return sql`select ${values} ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}`;
 }

@@ -9,13 +9,16 @@ import type { Region } from "../ranges/region.js";
 import { cutSlices, type Slice, wholeTable } from "../ranges/slices.js";
 import { largestSide, type Survey, surveyTables } from "../ranges/survey.js";
 import { selfCheck } from "../self-check/self-check.js";
-import type { Strategy } from "../strategy.js";
+import type { PlannerOptions, Strategy } from "../strategy.js";
+import { blockJoin } from "./block-join.js";
 import { cellJoinFor } from "./cell-join.js";
-import { countPairsQuery, keyCheckQuery, MOST_KEY_BITS, needsKeyCheck, pairsQuery } from "./full-join.js";
+import { keyCheckQuery, needsKeyCheck } from "./full-join.js";
 import { countGroupsQuery, groupsQuery } from "./group-join.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
 import { engineCanCount } from "./join-values.js";
+import { fitKeysOf } from "./key-bits.js";
 import { rowsWithDistinctLowBits } from "./low-bits.js";
+import { joinPairs, limitedPairsQuery } from "./pairs.js";
 
 /** A join of this many rows fits in memory. */
 const SLICE_ROWS = 2 ** 19;
@@ -40,14 +43,8 @@ function localSliceRows({ plan, axis }: KeySpace): number {
 const passRows = (rows: number, most: number) =>
   (1.02 * (rows + 1)) / Math.min(Math.ceil((rows + 1) / most), MOST_PASSES);
 
-/** Whether the key is one integer, with few enough values between its ends to have a bit for each. */
-function fitsBitSet({ key }: Plan, { isDense, ranges: [range] }: Survey): boolean {
-  const isInteger = key.length === 1 && at(key, 0).types.every(({ kind }) => kind === "integer");
-  return Boolean(isInteger && isDense && range && range.high - range.low <= MOST_KEY_BITS);
-}
-
 /** Both tables are in one engine, which drops the rows that are provably identical. */
-export async function joindiff(plan: Plan, keep: number, isDryRun = false): Promise<Strategy> {
+export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions }: PlannerOptions): Promise<Strategy> {
   const space: KeySpace = { plan, axis: keyAxisOf(plan) };
   const { axis } = space;
   const { link, dialect } = at(plan.sides, 0);
@@ -59,7 +56,7 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
   const unsurveyed: Survey = { rows: estimates, ranges: [] };
   const types = plan.columns.flatMap((column) => column.types);
   const [survey] = await Promise.all([
-    canSlice ? surveyTables(space, SLICE_ROWS, isDryRun) : unsurveyed,
+    canSlice ? surveyTables(space, SLICE_ROWS, dryRun) : unsurveyed,
     selfCheck(link, types, false),
   ]);
   const rows = largestSide(survey);
@@ -75,9 +72,6 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
     plan.key.length > 0 &&
     2 * (plan.columns.length + 1) <= dialect.mostSelected;
   const most = engineCanCount(plan) ? Math.max(Math.ceil(MOST_FETCHED / slices.length), keep * 4) : Infinity;
-  const limitedPairs = (region: Region) =>
-    most === Infinity ? pairsQuery(space, region) : dialect.limit(pairsQuery(space, region), most);
-
   const cellJoin = canPair && slices.length === 1 && most === Infinity ? cellJoinFor(plan) : undefined;
 
   /** A whole side's rows, if there is a shorter way to see that its keys are fit than to count the distinct ones. */
@@ -104,20 +98,12 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
     return counts;
   }
 
-  /** For each slice, what `checkKeys` would give, from one scan of each side. Nothing unless all keys are fit. */
-  async function checkAllKeys(reader: Reader): Promise<Map<Slice, number[]> | undefined> {
-    const sizes: number[][] = [];
-    for (const side of [0, 1]) {
-      const counts = at(await reader.rows(keyCheckQuery(space, [], side, survey.ranges[0], slices)), 0).map(Number);
-      if (needsKeyCheck(plan, side) && counts[0] !== counts[1]) return undefined;
-      sizes.push(counts.slice(-slices.length));
-    }
-    return new Map(slices.map((slice, index) => [slice, sizes.map((ofSide) => at(ofSide, index))]));
-  }
-  // Where each slice is a whole scan, and a bit for each key shows repeats, the keys are read once.
-  const isCheckedAtOnce =
-    canPair && inProcess && !isRemote && slices.length > 1 && !axis?.isSeekable && fitsBitSet(plan, survey);
-  let allChecked: ReturnType<typeof checkAllKeys> | undefined;
+  // Where each slice is a whole scan, the keys are read once for all of them.
+  const isInPasses = canPair && inProcess && !isRemote && slices.length > 1 && !axis?.isSeekable;
+  const fit = isInPasses && !dryRun ? await fitKeysOf(space, survey, slices) : undefined;
+  const passes = slices.filter(({ extent }) => extent).length;
+  const blockRows = Math.max(sliceRows, Math.ceil(target));
+  const byBlocks = fit && !needsRegions ? blockJoin(plan, fit.covering, { blockRows, passes, most }) : undefined;
 
   async function byGrouping(region: Region, reader: Reader): Promise<Evidence> {
     const spool = await reader.spool(groupsQuery(space, region, most));
@@ -132,23 +118,12 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
     const reader = at(readers, 0);
     const joined = cellJoin && region.length === 0 ? await cellJoin.run(reader) : "unknown";
     if (typeof joined !== "string") return joined;
-    if (isCheckedAtOnce) allChecked ??= checkAllKeys(reader);
-    const known = (await allChecked)?.get(slice);
+    const known = fit?.rows.get(slice);
     if (known?.every((rows) => rows === 0)) return { held: known, unchanged: 0, fetched: [] };
     const mayPair = canPair && joined !== "unfit" && region[0]?.kind !== "nulls";
     const held = mayPair ? (known ?? (await checkKeys(slice, reader))) : undefined;
     if (!held) return byGrouping(region, reader);
-    const leftRows = at(held, 0);
-    const spool = await reader.spool(limitedPairs(region));
-    if (spool.rows === 0) return { held, unchanged: leftRows, fetched: [] };
-    const fetched = [{ layout: "pairs" as const, spool, firstSideRows: leftRows }];
-    if (spool.rows < most) return { held, unchanged: 0, fetched };
-    const [left = null, right = null, changed = null, ...changes] = at(
-      await reader.rows(countPairsQuery(space, region)),
-      0,
-    );
-    const counted = tallyOfCounts(plan, [String(leftRows - Number(left)), left, right, changed, "0", "0", ...changes]);
-    return { held, unchanged: 0, fetched, counted };
+    return { held, ...(await joinPairs({ space, region, rows: at(held, 0), most }, reader)) };
   }
 
   // An engine in this process already uses every core, and its memory is ours.
@@ -156,20 +131,26 @@ export async function joindiff(plan: Plan, keep: number, isDryRun = false): Prom
   const { region } = at(slices, 0);
   return {
     algorithm: "joindiff",
-    slices,
+    slices: byBlocks?.slices ?? slices,
     workers,
     rows: survey.rows,
     notes: [
-      canPair
-        ? "A full join, or a grouping where keys repeat or are NULL."
-        : "All sides are stacked and grouped, in one scan.",
+      ...(byBlocks?.notes ?? [
+        canPair
+          ? "A full join, or a grouping where keys repeat or are NULL."
+          : "All sides are stacked and grouped, in one scan.",
+      ]),
       ...(most === Infinity ? [] : ["If very many rows differ, the engine counts them, and only examples travel."]),
-      ...(slices.length > 1 ? [`${slices.length} slices, ${workers} at a time.`] : []),
+      ...(slices.length > 1 && !byBlocks ? [`${slices.length} slices, ${workers} at a time.`] : []),
     ],
     warnings: () => [],
     firstQueries: () => [
-      { side: 0, query: cellJoin?.query ?? (canPair ? limitedPairs(region) : groupsQuery(space, region, most)) },
+      {
+        side: 0,
+        query:
+          cellJoin?.query ?? (canPair ? limitedPairsQuery({ space, region, most }) : groupsQuery(space, region, most)),
+      },
     ],
-    work,
+    work: byBlocks?.work ?? work,
   };
 }

@@ -13,8 +13,8 @@ export type Fetched = { readonly spool: Spool } & (
   | {
       /** For each side in turn: 1 or 0 for whether it has the row, then its cells. */
       readonly layout: "pairs";
-      /** All rows of the first side in this part. Those that were not fetched are unchanged. */
-      readonly firstSideRows: number;
+      /** All rows of the first side in this part, unless `unchanged` has those that were not fetched. */
+      readonly firstSideRows?: number;
     }
   | {
       /**

@@ -47,10 +47,12 @@ function rowsOfSide({ sides, columns, key }: RowShape, fetched: Fetched, lines: 
     select * from ${lines} where fields[1] = '0' ${key.length > 0 ? isWholeKey : sql``}))`;
 }
 
+const firstSideRowsOf = (one: Fetched) => (one.layout === "pairs" ? one.firstSideRows : undefined);
+
 function groupAlike(fetched: readonly Fetched[]): Fetched[][] {
   const groups = new Map<string, Fetched[]>();
   for (const one of fetched) {
-    const likeness = `${one.layout} ${one.spool.format}`;
+    const likeness = `${one.layout} ${one.spool.format} ${firstSideRowsOf(one) === undefined}`;
     groups.set(likeness, [...(groups.get(likeness) ?? []), one]);
   }
   return [...groups.values()];
@@ -77,7 +79,7 @@ export async function loadSide(batch: Batch, fetched: readonly Fetched[], side: 
 
 /** How many equal rows a join left out of what it sent. */
 export async function leftOut({ shape, run }: Batch, fetched: readonly Fetched[]): Promise<number> {
-  let sum = fetched.reduce((rows, one) => rows + (one.layout === "pairs" ? one.firstSideRows : 0), 0);
+  let sum = fetched.reduce((rows, one) => rows + (firstSideRowsOf(one) ?? 0), 0);
   for (const alike of groupAlike(fetched.filter(({ layout, spool }) => layout !== "rows" && spool.rows > 0))) {
     const isPairs = at(alike, 0).layout === "pairs";
     const amount = isPairs ? sql`-count(*)` : sql`sum(fields[3]::bigint)`;
@@ -86,7 +88,7 @@ export async function leftOut({ shape, run }: Batch, fetched: readonly Fetched[]
     const [row] = await run(sql`select ${amount} filter (where fields[1] = '1'), count(*) filter (where ${isOnASide})
       from ${await linesOf(shape, alike)}`);
     if (Number(row?.[1]) !== rowsIn(alike)) throw ledgerMismatch("The join's result", rowsIn(alike), Number(row?.[1]));
-    sum += Number(row?.[0] ?? 0);
+    if (!isPairs || firstSideRowsOf(at(alike, 0)) !== undefined) sum += Number(row?.[0] ?? 0);
   }
   return sum;
 }
