@@ -143,6 +143,12 @@ const longText = (length: number) =>
     },
   });
 
+/** Other integer keys have gaps and outliers, and so never take the paths for keys that fill their range. */
+function counting(random: Random): Column {
+  const [first, step] = [random.pick([1n, 1n, 0n, -7n, 2n ** 31n - 9n, 2n ** 53n - 9n]), random.pick([1, 1, 2])];
+  return column("id", "integer", { nth: (index) => String(first + BigInt(index * step)) }, true);
+}
+
 function columnsOf(random: Random, cell: number | undefined, isLarge: boolean, keys: typeof KEYS): Column[] {
   const { kinds } = keys.length > 1 && random.part("key") ? random.fork("key shape").weighted(keys) : keys[0];
   const columns = kinds.map((kind, index) => column(["id", "part"][index], kind, {}, true));
@@ -274,11 +280,13 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   // Slices need a key with ranges and an index on every side, which chance alone seldom gives.
   const indexed = stores.filter(({ hasIndexes }) => hasIndexes);
   const parquet = stores.filter(({ name }) => ["parquet", "parquet files", "delta"].includes(name));
-  const isInPasses = count > 500_000 && parquet.length > 0 && random.fork("passes").chance(0.5);
+  const isInPasses = count > 500_000 && parquet.length > 0 && random.fork("passes").chance(0.7);
   const isSliced = isLarge && !isInPasses && indexed.length > 0 && random.fork("sliced").chance(0.6);
   const isSampled = hasManyRanges || (isSliced && random.fork("sampled").chance(0.5));
   const keys = isSampled ? SAMPLED_KEYS : isSliced || isInPasses ? KEYS.slice(0, 1) : KEYS;
   const columns = columnsOf(random, size.cell, isLarge, keys);
+  const counter = random.part("counting keys", isInPasses ? 0.9 : 0.35);
+  if (counter && columns[0].isKey && columns[0].kind === "integer") columns[0] = counting(counter);
   while (isInPasses && columns.length < 7) columns.push(column(`filler${columns.length}`, "boolean"));
   const rowAt = rowMaker(random, columns);
   const block = Math.ceil(count / 16);

@@ -359,7 +359,7 @@ const OPTIONS: Record<string, Option> = {
   threads: setting(0.4, "threads", [1, 1, 2, 3, 8]),
 };
 
-/** Options under which nothing cancels before the join. */
+/** Options under which nothing cancels before the join, and no file is joined in blocks. */
 const AGAINST_CANCELLING = /^(where.*|head|ages|sample|hashdiff|bisection)$/;
 
 export function makeRun(data: Data, random: Random): Run {
@@ -388,7 +388,10 @@ export function makeRun(data: Data, random: Random): Run {
     },
   };
   for (const [name, { chance, apply }] of Object.entries(OPTIONS)) {
-    const own = random.part(name, data.isOneExport && AGAINST_CANCELLING.test(name) ? chance / 5 : chance);
+    const own = random.part(
+      name,
+      (data.isOneExport || data.isInPasses) && AGAINST_CANCELLING.test(name) ? chance / 5 : chance,
+    );
     if (own) apply(run, own);
   }
   return run;
