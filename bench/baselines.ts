@@ -63,7 +63,8 @@ export function handWrittenJoin(left: Placed, right: Placed): Named {
   const differs = columnsOf(left.engine, left.orders).map(([name]) => `l.${name} is distinct from r.${name}`);
   const statements = `select count(*) from ${left.from} l full join ${right.from} r on ${on.join(" and ")}
     where ${differs.join(" or ")}`;
-  return { name: "J", ...queries([{ ...left, statements, answer: right.orders.changed }]) };
+  const answer = (right.orders.changed ?? 0) + [left, right].filter(({ orders }) => orders.lacks).length;
+  return { name: "J", ...queries([{ ...left, statements, answer }]) };
 }
 
 /** P: the same join as a Polars script. */

@@ -5,6 +5,8 @@ export interface Orders {
   readonly rows: number;
   /** Leaves out so many rows from the start, for one file of several. Not in MySQL. */
   readonly after?: number;
+  /** The number of one row that is left out. Not in MySQL. */
+  readonly lacks?: number;
   /** Rows whose amount is one more, evenly scattered. */
   readonly changed?: number;
   readonly key?: keyof typeof KEYS;
@@ -92,6 +94,7 @@ export const nameOf = (orders: Orders): string =>
     orders.payload,
     orders.noIndex && "heap",
     orders.shuffled && "shuffled",
+    orders.lacks,
   ]
     .filter((part) => part !== undefined)
     .join("_");
@@ -112,7 +115,8 @@ export function selectOrders(engine: Engine, orders: Orders): string {
     : engine === "mysql"
       ? ` order by ${keyOf(orders).join(", ")}`
       : "";
-  return `select ${values.join(", ")} from ${series(engine, orders)}${order}`;
+  const where = orders.lacks ? ` where i <> ${orders.lacks}` : "";
+  return `select ${values.join(", ")} from ${series(engine, orders)}${where}${order}`;
 }
 
 /** Statements that make the table, or replace it. */

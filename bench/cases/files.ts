@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { EMPTY_NODE, gnuDiff, handWrittenJoin, OPEN_DUCKDB, polars, qsvDiff } from "../baselines.js";
-import { type Case, type Command, comparison, type Trial } from "../case.js";
+import { type Case, type Command, comparison, expectRows, type Trial } from "../case.js";
 import type { Orders } from "../orders.js";
 import type { FileFormat, Placed, World } from "../world.js";
 
@@ -11,9 +11,20 @@ export const filePair = async (world: World, format: FileFormat, orders: Orders)
 
 export const byId = (sides: [Placed, Placed]): Command => comparison(...sides, "-k", "id");
 
-async function largeParquet(world: World, shuffled?: true): Promise<Trial> {
-  const sides = await filePair(world, "parquet", { rows: world.rows(10_000_000), changed: 1000, shuffled });
+async function largeParquet(world: World, shape: Partial<Orders> = {}): Promise<Trial> {
+  const sides = await filePair(world, "parquet", { rows: world.rows(10_000_000), changed: 1000, ...shape });
   return { ...byId(sides), baseline: handWrittenJoin(...sides) };
+}
+
+/** Neither side has every key, so neither can be joined in blocks. */
+async function shuffledWithOwnKeys(world: World): Promise<Trial> {
+  const [rows, changed] = [world.rows(10_000_000), 1000];
+  // Changed rows lie halfway between multiples of this.
+  const step = Math.floor(rows / changed);
+  const left = await world.file("parquet", { rows, shuffled: true, lacks: step });
+  const right = await world.file("parquet", { rows, changed, shuffled: true, lacks: 2 * step });
+  const check = expectRows({ removed: 1, added: 1, changed, unchanged: rows - changed - 2 });
+  return { ...byId([left, right]), check, baseline: handWrittenJoin(left, right) };
 }
 
 async function againstPolars(world: World, format: FileFormat, shuffled?: true): Promise<Trial> {
@@ -40,7 +51,18 @@ export const fileCases: Case[] = [
     title: "the same, shuffled",
     target: 1.4,
     mostMegabytes: 800,
-    prepare: (world) => largeParquet(world, true),
+    prepare: (world) => largeParquet(world, { shuffled: true }),
+  },
+  {
+    name: "files/parquet-10m-own-keys",
+    title: "the same, and each lacks a row of the other",
+    prepare: shuffledWithOwnKeys,
+  },
+  {
+    name: "files/parquet-10m-text",
+    title: "shuffled, with a text key",
+    fullOnly: true,
+    prepare: (world) => largeParquet(world, { shuffled: true, key: "text" }),
   },
   {
     name: "files/parquet",
