@@ -323,11 +323,12 @@ describe("MySQL", () => {
     let truncating: Promise<unknown> | undefined;
     const source = await proxied(mysql, (chunk) => {
       hasSnapshots ||= chunk.includes("consistent snapshot");
-      if (!hasSnapshots || !chunk.includes("limit 0") || ++locks !== 2) return;
+      if (!hasSnapshots || !chunk.includes("`a` limit 0") || ++locks !== 2) return;
       truncating = other.query("truncate a");
       runNow(mysql, "call until_queued()");
     });
-    expect(marks(await compare(source, mysql.table("b")))).toEqual(["-999999"]);
+    // On one link, since a second that waited long for the first would have both give up their locks.
+    expect(marks(await compare(source, { ...source, table: "b" }))).toEqual(["-999999"]);
     expect(await truncating).toBeDefined();
   });
 
