@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { copyTo } from "../adapters/files/writers.js";
+import { copyTo, framed, vectorBytes } from "../adapters/files/writers.js";
 import { runCommand } from "../support/command.js";
 import { compare, marks, type Options } from "../support/compare.js";
 import { useFolder } from "../support/folder.js";
@@ -53,6 +53,28 @@ describe("a side that has every key is joined in blocks", () => {
   test("of whole files, in a folder", async () => {
     const found = await joined(edited(), shuffled({ files: 6 }));
     expect(found).toMatchObject({ marks: ["+899999", ...CHANGED], parts: "3 blocks" });
+  });
+
+  test("of a lake's files, without their deleted rows", async () => {
+    const files = await shuffled({ files: 6 });
+    const names = ["id", "position", ..."abcdefgh"];
+    const late = await copyTo(
+      folder.path("late.parquet"),
+      `select ${names.map((name) => `unnest([7, ${ROWS}])::bigint as ${name}`)}`,
+    );
+    const vector = vectorBytes([0]);
+    const pathOrInlineDv = folder.write("deleted.bin", Buffer.concat([Buffer.of(1), framed(vector)]));
+    const deletionVector = { storageType: "p", pathOrInlineDv, offset: 1, sizeInBytes: vector.length, cardinality: 1 };
+    const fields = names.map((name) => ({ name, type: "long" }));
+    const actions = [
+      { protocol: { minReaderVersion: 3, readerFeatures: ["deletionVectors"] } },
+      { metaData: { schemaString: JSON.stringify({ type: "struct", fields }) } },
+      ...[0, 1, 2, 3, 4, 5].map((file) => ({ add: { path: `${files}/${file}.parquet` } })),
+      { add: { path: late, deletionVector } },
+    ];
+    folder.write(`lake/_delta_log/${"0".repeat(20)}.json`, actions.map((action) => JSON.stringify(action)).join("\n"));
+    const found = await joined(edited(), Promise.resolve(folder.path("lake")));
+    expect(found).toMatchObject({ marks: ["+899999", "+900000", ...CHANGED], parts: "3 blocks" });
   });
 
   test("and counted by the engine, where very many rows differ", async () => {
