@@ -195,6 +195,8 @@ export interface Joins {
     size(set: Sql): Sql;
     union(one: Sql, other: Sql): Sql;
   };
+  /** Equal for equal values, and seldom for others. It may show that values differ, but never that they are equal. */
+  readonly quickHash?: (values: readonly Sql[]) => Sql;
   /** How many rows meet a condition, where that is quicker than a sum of flags. */
   readonly countIf?: (condition: Sql) => Sql;
   /** From an engine that reads text files. */

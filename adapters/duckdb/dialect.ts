@@ -94,7 +94,9 @@ const bitSets: NonNullable<Dialect["bitSets"]> = {
   union: (one, other) => sql`(${one} | ${other})`,
 };
 
-// DuckDB's own hash() is left alone: it repeats on 13% of a million codes like ORD-0238-LINE-00.
+/** It is no checksum: it repeats on 13% of a million codes like ORD-0238-LINE-00. */
+const quickHash = (values: readonly Sql[]) => sql`hash(${join(values)})`;
+
 export const duckdb: Dialect = {
   ...standard,
   views: (schema) => sql`select view_name from duckdb_views()
@@ -135,11 +137,8 @@ export const duckdb: Dialect = {
   differs: (left, right) => sql`case when ${left} = ${right} then false else ${standard.differs(left, right)} end`,
   cells: { ...cells, respell, reread: async (code, source) => (await import("./reread.js")).reread(code, source) },
   packing,
-  // Repeats in hash() do no harm here: it only chooses which values are counted.
-  sketch: {
-    roughDistinct: (value) => sql`approx_count_distinct(${value})`,
-    hash: (values) => sql`hash(${join(values)})`,
-  },
+  quickHash,
+  sketch: { roughDistinct: (value) => sql`approx_count_distinct(${value})`, hash: quickHash },
   countIf: (condition) => sql`count_if(${condition})`,
   countDistinctBetween: (value, low, high) => bitSets.size(bitSets.of(value, low, high)),
   bitSets,

@@ -19,6 +19,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/blocks is joined with the other side/, "blocks of a side that has every key"],
   [/bitstring_agg.*count_if/, "keys checked for all passes at once"],
   [/select count\(\*\), bit_count/, "keys checked by their low bits"],
+  [/lag\(dd_hash\)/, "keys checked by their sorted hashes"],
   [/lead\(key\)/, "cancelled keys checked for rising runs"],
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
   [/^A copy of .* was sorted/, "files sorted for an index"],

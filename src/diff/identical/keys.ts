@@ -1,11 +1,12 @@
 import { availableParallelism } from "node:os";
 import { at } from "../../../adapters/errors.js";
-import { allOf, join, keyword, sql } from "../../../adapters/sql.js";
+import { allOf, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { canonicalSteps } from "../../model/values/codec.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import { keyCheckQuery } from "../joindiff/full-join.js";
 import { carriedColumns } from "../joindiff/join-values.js";
+import { rowsWithDistinctHashes } from "../joindiff/key-hashes.js";
 import { rowsWithDistinctLowBits } from "../joindiff/low-bits.js";
 import type { Judgement } from "../judge/judgement.js";
 import type { Plan } from "../plan/plan.js";
@@ -40,13 +41,14 @@ async function riseInRuns(plan: Plan): Promise<boolean> {
 export async function isFirstSideUnique(plan: Plan): Promise<boolean> {
   const { link, table } = at(plan.sides, 0);
   const inRuns = () => link.connection.sideBySide?.(2, () => riseInRuns(plan)) ?? riseInRuns(plan);
-  const byBits = async () => (await rowsWithDistinctLowBits(plan, 0, (query) => link.rows(query))) !== undefined;
+  const ask = (query: Sql) => link.rows(query);
+  const byBits = async () => (await rowsWithDistinctLowBits(plan, 0, ask)) !== undefined;
   // Runs cost less than bits, which pay only with more cores than the one that the rest of the comparison leaves.
   const triesRunsFirst =
     availableParallelism() <= 2 && table.stored?.isOneScan && isSeekableOn(plan, at(plan.key, 0), 0);
   for (const proves of triesRunsFirst ? [inRuns, byBits] : [byBits, inRuns]) if (await proves()) return true;
-  const query = keyCheckQuery({ plan, axis: undefined }, [], 0);
-  const [all, distinct = all] = at(await link.rows(query), 0);
+  if (await rowsWithDistinctHashes(plan, 0, ask)) return true;
+  const [all, distinct = all] = at(await ask(keyCheckQuery({ plan, axis: undefined }, [], 0)), 0);
   return all === distinct;
 }
 

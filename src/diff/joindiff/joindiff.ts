@@ -1,4 +1,5 @@
 import { at } from "../../../adapters/errors.js";
+import type { Sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
 import type { Evidence } from "../judge/evidence.js";
 import { tallyOfCounts } from "../judge/tally.js";
@@ -17,6 +18,7 @@ import { countGroupsQuery, groupsQuery } from "./group-join.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
 import { engineCanCount } from "./join-values.js";
 import { fitKeysOf } from "./key-bits.js";
+import { rowsWithDistinctHashes } from "./key-hashes.js";
 import { rowsWithDistinctLowBits } from "./low-bits.js";
 import { joinPairs, limitedPairsQuery } from "./pairs.js";
 
@@ -76,10 +78,12 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
 
   /** A whole side's rows, if there is a shorter way to see that its keys are fit than to count the distinct ones. */
   async function rowsIfPlainlyFit(side: number, reader: Reader): Promise<number | undefined> {
-    const mayCountUp = inProcess && !isRemote && isSeekableOn(plan, at(plan.key, 0), side) && needsKeyCheck(plan, side);
-    return mayCountUp
-      ? rowsWithDistinctLowBits(plan, side, (query) => reader.rows(query))
-      : rowsWithFitKeys(plan, side);
+    const ask = (query: Sql) => reader.rows(query);
+    const isChecked = inProcess && !isRemote && needsKeyCheck(plan, side);
+    const mayCountUp = isChecked && isSeekableOn(plan, at(plan.key, 0), side);
+    const known = await (mayCountUp ? rowsWithDistinctLowBits(plan, side, ask) : rowsWithFitKeys(plan, side));
+    // Keys within known, close ends are counted more quickly still.
+    return known ?? (isChecked && !survey.isDense ? rowsWithDistinctHashes(plan, side, ask) : undefined);
   }
 
   /** The rows of the left side and of any other that was checked, if both sides' keys are fit for a join. */
