@@ -203,6 +203,49 @@ describe("Parquet files", () => {
     for (const key of [["id"], ["n"], ["a", "b"]]) expect(await cancelling(path, path, { key })).toEqual(expected);
   });
 
+  describe("of many rows", () => {
+    const ROWS = 200_000;
+    const large = (columns: string, groupRows = 51_200) =>
+      copyTo(folder.path(`${files++}.parquet`), `select ${columns} from range(${ROWS})`, `row_group_size ${groupRows}`);
+    const changing = (where: string, groupRows?: number) => large(`range as id, (${where})::int as v`, groupRows);
+
+    test("are joined in parts, along the longer row groups of either side", async () => {
+      const ends = [0, 51_199, 51_200, 102_399, 102_400, ROWS - 1];
+      const [long, short] = [await changing("false"), await changing(`range in (${ends})`, 6144)];
+      const expected = { cancelled: ROWS - ends.length, marks: ends.map((id) => `~${id}`).sort() };
+      expect(await cancelling(long, short)).toMatchObject(expected);
+      expect(await cancelling(short, long)).toMatchObject(expected);
+    });
+
+    test("are joined whole, if the parts have too many unequal rows between them", async () => {
+      const log: string[] = [];
+      const options = { key: ["id"], samples: 1, onLog: (_: string, message: string) => log.push(message) };
+      const { rows } = await compare(await changing("false"), await changing("range % 10 < 7"), options);
+      expect(rows).toMatchObject({ changed: 140_000, unchanged: 60_000 });
+      expect(log.join()).not.toContain("cancelled");
+    });
+
+    // In no order, so that they do not rise in runs.
+    const SCATTERED = `range * 7919 % ${ROWS}`;
+    test.each<[string, string, string[], number]>([
+      ["a text", `md5(range::text) as id`, ["id"], 0],
+      ["a text that repeats", `md5((range % ${ROWS - 1})::text) as id`, ["id"], 1],
+      ["two NULLs", `if(range < 2, null, md5(range::text)) as id`, ["id"], 1],
+      [
+        "codes whose hashes repeat",
+        `printf('ORD-%04d-LINE-%02d', ${SCATTERED} // 100, ${SCATTERED} % 100) as id`,
+        ["id"],
+        0,
+      ],
+      ["two NaNs", `if(range < 2, 'nan'::double * (1 - 2 * range), ${SCATTERED}) as id`, ["id"], 1],
+      ["two parts that repeat", `md5((range // 2)::text) as id, range % 2 = 1 and range > 1 as odd`, ["id", "odd"], 1],
+    ])("with a key of %s", async (_, columns, key, duplicates) => {
+      const path = await large(columns);
+      const expected = { cancelled: duplicates ? 0 : ROWS, marks: [], duplicates: [duplicates, duplicates] };
+      expect(await cancelling(path, path, { key })).toEqual(expected);
+    });
+  });
+
   test("the same chunks under another scale, and intervals that DuckDB calls equal", async () => {
     const scaled = (value: string) => parquet(`range as id, ${value} as v`, "range(1, 3)");
     const [tenths, hundredths] = [

@@ -26,6 +26,8 @@ export interface Cancelling {
   rows(query: Sql): Promise<Row[]>;
   /** Sets rows aside until the comparison ends. */
   keep(query: Sql): Promise<Pick<Kept, "from" | "rows">>;
+  /** Works through the items, one on each core at a time. */
+  inLanes<T>(items: readonly T[], work: (item: T) => Promise<void>): Promise<void>;
 }
 
 /** Rows that were shown to be on both sides, one for one. */

@@ -1,6 +1,6 @@
 import { rowGroupsOf } from "../parquet/row-groups.js";
 import { areSameBytes } from "./bytes.js";
-import type { Cancelling, Pair } from "./cancelling.js";
+import { both, type Cancelling, type Pair } from "./cancelling.js";
 import type { StoredChunks, StoredFile } from "./stored.js";
 
 /** The rows from `start` up to `end` in both files, and the places of the columns that may differ there. */
@@ -10,7 +10,7 @@ export interface Span {
   readonly suspects: readonly number[];
 }
 
-/** The rows that both files have, by the first file's row groups. A chunk of the same bytes in both is no suspect. */
+/** The rows that both files have, by row groups. A chunk of the same bytes in both is no suspect. */
 export async function spansOf(
   { columns, compared, rows, signal }: Cancelling,
   files: Pair<StoredFile>,
@@ -34,10 +34,10 @@ export async function spansOf(
   });
   const answers = await areSameBytes([files[0].path, files[1].path], pairs, signal);
   const same = new Set(pairs.filter((_, index) => answers[index]).map(({ id }) => id));
-  return ours
-    .filter(({ start }) => start < shared)
-    .map(({ start, end }, number) => {
-      const unlike = new Set(columnOfChunk.filter((_, place) => !same.has(`${number} ${place}`)));
-      return { start, end: Math.min(end, shared), suspects: places.filter((place) => unlike.has(place)) };
-    });
+  // A row group is read from its start, so the longer ones are not cut.
+  const [first, second] = both([ours, theirs], (groups) => groups.filter(({ start }) => start < shared));
+  return (second.length < first.length ? second : first).map(({ start, end }, number) => {
+    const unlike = new Set(columnOfChunk.filter((_, place) => !same.has(`${number} ${place}`)));
+    return { start, end: Math.min(end, shared), suspects: places.filter((place) => unlike.has(place)) };
+  });
 }

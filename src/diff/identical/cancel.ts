@@ -1,10 +1,12 @@
+import { availableParallelism } from "node:os";
 import { isDeepStrictEqual } from "node:util";
+import pLimit from "p-limit";
 import type { Kept } from "../../../adapters/contract.js";
 import { at, diskFull, internalError, isDiskFull } from "../../../adapters/errors.js";
 import type { Cancelled } from "../../../adapters/files/identical/cancelling.js";
 import type { Sql } from "../../../adapters/sql.js";
 import { counted } from "../../model/words.js";
-import { allFinished } from "../../runtime/link.js";
+import { allFinished, type Link } from "../../runtime/link.js";
 import type { Workspace } from "../../runtime/workspace.js";
 import { assertUnchanged, storedOf } from "../../source/side.js";
 import type { Evidence } from "../judge/evidence.js";
@@ -32,6 +34,13 @@ function restOf(plan: Plan, { rest, rows }: Cancelled): Plan {
     return { ...side, table: { ...side.table, from: at(rest, index), ...counts } };
   });
   return { ...plan, sides };
+}
+
+async function inLanes<T>({ threads, connection }: Link, items: readonly T[], work: (item: T) => Promise<void>) {
+  const lanes = Math.min(threads, availableParallelism());
+  const lane = pLimit(lanes);
+  const all = () => allFinished(items.map((item) => lane(work, item)));
+  await (connection.sideBySide?.(Math.min(lanes, items.length), all) ?? all());
 }
 
 /**
@@ -70,6 +79,7 @@ export async function withoutCommonRows<T extends Judgement>(
       scratchPath: (suffix) => workspace.scratch.path(suffix),
       rows: (query) => link.rows(query),
       keep,
+      inLanes: (items, work) => inLanes(link, items, work),
     }).catch((error) => {
       workspace.signal.throwIfAborted();
       assertUnchanged(plan.sides);
