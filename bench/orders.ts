@@ -16,6 +16,8 @@ export interface Orders {
   readonly noIndex?: boolean;
   /** Each count of changed rows has an order of its own, so that two sides do not line up. */
   readonly shuffled?: boolean;
+  /** A Parquet file with another compression and longer row groups, as from another writer. */
+  readonly repacked?: boolean;
 }
 
 type Column = readonly [name: string, type: string, value: string];
@@ -95,6 +97,7 @@ export const nameOf = (orders: Orders): string =>
     orders.noIndex && "heap",
     orders.shuffled && "shuffled",
     orders.lacks,
+    orders.repacked && "repacked",
   ]
     .filter((part) => part !== undefined)
     .join("_");

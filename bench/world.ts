@@ -64,7 +64,8 @@ export class World {
 
   async file(format: FileFormat, orders: Orders): Promise<Placed> {
     const path = join(this.folder, `${nameOf(orders)}.${format}`);
-    const statement = `copy (${selectOrders("duckdb", orders)}) to '${path}' (format ${format === "jsonl" ? "json" : format})`;
+    const packing = orders.repacked ? ", compression zstd, row_group_size 1000000" : "";
+    const statement = `copy (${selectOrders("duckdb", orders)}) to '${path}' (format ${format === "jsonl" ? "json" : format}${packing})`;
     await keep(path, statement, () => onDuckdb(":memory:", statement));
     await warm(path);
     return { engine: "duckdb", orders, uri: ":memory:", from: `'${path}'`, args: [path] };

@@ -16,6 +16,14 @@ async function largeParquet(world: World, shape: Partial<Orders> = {}): Promise<
   return { ...byId(sides), baseline: handWrittenJoin(...sides) };
 }
 
+/** No chunk is the same bytes on both sides. */
+async function fromTwoWriters(world: World, key?: Orders["key"]): Promise<Trial> {
+  const orders = { rows: world.rows(10_000_000), key };
+  const left = await world.file("parquet", orders);
+  const right = await world.file("parquet", { ...orders, changed: 1000, repacked: true });
+  return { ...byId([left, right]), baseline: handWrittenJoin(left, right) };
+}
+
 /** Neither side has every key, so neither can be joined in blocks. */
 async function shuffledWithOwnKeys(world: World): Promise<Trial> {
   const [rows, changed] = [world.rows(10_000_000), 1000];
@@ -63,6 +71,18 @@ export const fileCases: Case[] = [
     title: "shuffled, with a text key",
     fullOnly: true,
     prepare: (world) => largeParquet(world, { shuffled: true, key: "text" }),
+  },
+  {
+    name: "files/parquet-10m-repacked",
+    title: "in one order, from two writers",
+    fullOnly: true,
+    prepare: (world) => fromTwoWriters(world),
+  },
+  {
+    name: "files/parquet-10m-repacked-uuid",
+    title: "the same, with a UUID text key",
+    fullOnly: true,
+    prepare: (world) => fromTwoWriters(world, "uuid"),
   },
   {
     name: "files/parquet",
