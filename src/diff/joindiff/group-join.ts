@@ -72,13 +72,26 @@ from (${distinctRows(space, region)}) distinct_rows`;
 from (${blanked}) blanked
 group by settled, ${join(by)}`;
 
-  const mayBeCut = most !== Infinity && plan.key.length > 0;
-  const shared = mayBeCut ? sql`count(*) over (partition by settled, ${identityOf(plan, folded)})` : sql`1`;
-  const counts = [sql`settled`, shared, ...sides.map(total)].map((value) => dialect.integerText(value));
   const cells = carried.map(({ text }, index) => text(folded(index), 0));
-  const query = sql`select ${join(aliased([...counts, ...cells], named("out")))}\nfrom (${collapsed}) collapsed`;
-  if (most === Infinity) return query;
-  return dialect.limit(mayBeCut ? sql`${query} order by ${identityOf(plan, folded)}` : query, most);
+  const selecting = (shared: Sql) => {
+    const counts = [sql`settled`, shared, ...sides.map(total)].map((value) => dialect.integerText(value));
+    return join(aliased([...counts, ...cells], named("out")));
+  };
+  if (most === Infinity || plan.key.length === 0) {
+    const query = sql`select ${selecting(sql`1`)}\nfrom (${collapsed}) collapsed`;
+    return most === Infinity ? query : dialect.limit(query, most);
+  }
+
+  const identity = identityOf(plan, folded);
+  const inKey = sql`over (partition by settled, ${identity})`;
+  const keyed = sql`select count(*) ${inKey} as key_rows, max(${flag(sql`${total(0)} <> ${total(1)}`)}) ${inKey} as key_differs, collapsed.*
+from (${collapsed}) collapsed`;
+  // A duplicated key whose rows cancel, or one that the limit must cut, would take the place of examples.
+  const isNoExample = flag(sql`key_differs = 0 or key_rows > ${most}`);
+  return dialect.limit(
+    sql`select ${selecting(sql`key_rows`)}\nfrom (${keyed}) keyed order by ${isNoExample}, ${identity}`,
+    most,
+  );
 }
 
 /** For `tallyOfCounts`, by the judge's rule for duplicated keys. */
