@@ -5,7 +5,7 @@ import { canonicalSteps } from "../../model/values/codec.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import { keyCheckQuery } from "../joindiff/full-join.js";
-import { carriedColumns } from "../joindiff/join-values.js";
+import { carriedColumns, joinKey } from "../joindiff/join-values.js";
 import { rowsWithDistinctHashes } from "../joindiff/key-hashes.js";
 import { rowsWithDistinctLowBits } from "../joindiff/low-bits.js";
 import type { Judgement } from "../judge/judgement.js";
@@ -20,10 +20,8 @@ const MOST_RUNS = 10_000;
  */
 async function riseInRuns(plan: Plan): Promise<boolean> {
   const side = at(plan.sides, 0);
-  const parts = carriedColumns(plan).slice(0, plan.key.length);
-  const values = parts.map(({ exact, read }) => exact(read(0)));
-  const isWhole = allOf(values.map((value) => sql`${value} is not null`));
-  const key = values.length === 1 ? at(values, 0) : sql`case when ${isWhole} then row(${join(values)}) end`;
+  const { parts, isWhole } = joinKey(plan, 0);
+  const key = parts.length === 1 ? at(parts, 0) : sql`case when ${isWhole} then row(${join(parts)}) end`;
   // The first row ends a run too, since only an end shows where the next run starts. CASE is quicker here than OR.
   const ends = sql`select * from (select key, lead(key) over () as next, row_number() over () as place
       from (select ${key} as key ${rowsOf(side)}))

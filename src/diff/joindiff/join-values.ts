@@ -1,7 +1,7 @@
 import type { Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
 import { type ColumnType, isSignedInteger } from "../../../adapters/kinds.js";
-import type { Sql } from "../../../adapters/sql.js";
+import { allOf, type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { canonicalSteps } from "../../model/values/codec.js";
 import { nearness } from "../../model/values/near.js";
@@ -68,6 +68,13 @@ export function carriedColumns(plan: Plan): Carried[] {
       text: (value) => value,
     };
   });
+}
+
+/** A side's key as a join compares it, where a file's empty cell is NULL, and the condition that no part is NULL. */
+export function joinKey(plan: Plan, side: number): { parts: Sql[]; isWhole: Sql } {
+  const carried = carriedColumns(plan).slice(0, plan.key.length);
+  const parts = carried.map(({ exact, read }) => exact(read(side)));
+  return { parts, isWhole: allOf(parts.map((part) => sql`${part} is not null`)) };
 }
 
 /** Whether the engine's verdict on every column is the judge's, so that it can count differences as well as find them. */

@@ -1,9 +1,9 @@
 import type { Row } from "../../../adapters/contract.js";
 import { at } from "../../../adapters/errors.js";
-import { allOf, flag, type Sql, sql } from "../../../adapters/sql.js";
+import { flag, type Sql, sql } from "../../../adapters/sql.js";
 import { rowsOf } from "../../source/side.js";
 import type { Plan } from "../plan/plan.js";
-import { carriedColumns } from "./join-values.js";
+import { joinKey } from "./join-values.js";
 
 /** Fewer keys than this are counted as quickly. */
 const FEWEST_ROWS = 200_000;
@@ -20,11 +20,8 @@ export async function rowsWithDistinctHashes(
   const side = at(plan.sides, index);
   const { quickHash } = side.dialect;
   if (!quickHash || (side.table.estimatedRows ?? 0) < FEWEST_ROWS) return undefined;
-  // As a join will read them: there a file's empty cell is NULL.
-  const parts = carriedColumns(plan).slice(0, plan.key.length);
-  const key = parts.map(({ exact, read }) => exact(read(index)));
-  const isWhole = allOf(key.map((part) => sql`${part} is not null`));
-  const hashes = sql`select case when ${isWhole} then ${quickHash(key)} end as dd_hash ${rowsOf(side)}`;
+  const { parts, isWhole } = joinKey(plan, index);
+  const hashes = sql`select case when ${isWhole} then ${quickHash(parts)} end as dd_hash ${rowsOf(side)}`;
   const [all, whole, repeats] = at(
     await ask(sql`select count(*), count(dd_hash), sum(${flag(sql`dd_hash = dd_before`)})
       from (select dd_hash, lag(dd_hash) over (order by dd_hash) as dd_before from (${hashes}))`),
