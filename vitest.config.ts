@@ -16,6 +16,7 @@ export const limits = {
 const ISOLATED = [
   "test/adapters/*.test.ts",
   "test/adapters/warehouses/*.test.ts",
+  "test/diff/counted.test.ts",
   "test/diff/self-check.test.ts",
   "test/diff/hashdiff/long-lists.test.ts",
   "test/diff/replication/busy-rows.test.ts",

@@ -44,23 +44,6 @@ test("files in no order are joined in as many passes as the memory limit asks fo
   expect(await joined(...sides, { memoryLimit: "1GB" })).toMatchObject({ marks, parts: undefined });
 });
 
-test.each([
-  ["many keys repeat", "range // 2"],
-  ["one key repeats very often", "0"],
-])("differences are listed although %s before them", async (name, id) => {
-  const file = (side: string, last: string) =>
-    copyTo(
-      folder.path(`${name} ${side}.parquet`),
-      `select ${id} as id, range as v from range(110000) union all select * from (values ${last})`,
-    );
-  const sides = [await file("left", "(200000, 1), (200001, 1)"), await file("right", "(200000, 2), (200002, 1)")];
-  expect(marks(await compare(sides[0], sides[1], { key: ["id"], samples: 5 }))).toEqual([
-    "+200002",
-    "-200001",
-    "~200000",
-  ]);
-});
-
 describe("a side that has every key is joined in blocks", () => {
   test("on the left or on the right", async () => {
     expect(await joined(shuffled(), edited())).toMatchObject({ marks: ["-899999", ...CHANGED], parts: "3 blocks" });

@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
+import { doubling } from "../../adapters/dialect.js";
 import { type DiffOptions, diff, keys, type Result, show } from "../../src/index.js";
 import { type Fixture, type Seed, seedTable } from "../conformance/fixture.js";
 import { useDatabase } from "../support/databases.js";
@@ -105,6 +106,26 @@ export function describeDiffs(fixture: Fixture, other: "postgresql" | "duckdb"):
       expect(repeated.rows).toMatchObject({ added: 2, removed: 0, changed: 0, unchanged: 600 });
       const emptied = await compare(own("original"), own("nothing"), { algorithm, where: "id <= 20" });
       expect(emptied.rows).toMatchObject({ added: 0, removed: 20, unchanged: 0 });
+    });
+
+    test.each([
+      ["no key repeats", "id", {}],
+      ["a key repeats", "case when id = 3 then 2 else id end", {}],
+      ["there is no key", "id", { key: undefined, noKey: true }],
+    ])("joindiff counts very many differences and lists each kind, where %s", async (_, id, keying) => {
+      const quoted = fixture.quoteName ?? doubling('"');
+      const [table, column] = ["original", "id"].map(quoted);
+      const pairs = `select (x.${column} - 1) * 200 + y.${column} as id from ${table} x cross join ${table} y where y.${column} <= 200`;
+      const [left, right] = [0, 1].map((side) => ({
+        database: fixture.database(),
+        query: `select ${id} as id, id + ${side} as v from (${pairs}) pairs where id <> ${119_999 + side}`,
+      }));
+      const { rows, differences, cost } = await compare(left, right, { algorithm: "joindiff", samples: 6, ...keying });
+      const kinds = new Set(differences.map(({ kind }) => kind));
+      const expected = "noKey" in keying ? { removed: 119_999, added: 119_999 } : { removed: 1, added: 1 };
+      expect(rows).toMatchObject(expected);
+      expect([...kinds].sort()).toEqual(rows.changed > 0 ? ["added", "changed", "removed"] : ["added", "removed"]);
+      expect(cost.rows_fetched).toBeLessThan(210_000);
     });
 
     test(`a sample takes the same keys as in ${other}`, async () => {

@@ -246,6 +246,12 @@ function checkAgainst(run: Run, result: Result, model: Answer): void {
   checkListed(run, "difference", result.differences, differences, model.isVague);
   checkListed(run, "pending row", result.pending ?? [], model.pending, model.isVague);
   demandEqual("differences listed", result.differences.length, Math.min(differing, Number(options.samples)));
+  if (Number(options.samples) >= 3 && !options.by) {
+    const unlisted = ["changed", "removed", "added"].filter(
+      (kind) => counts[kind] > 0 && !result.differences.some((one) => one.kind === kind),
+    );
+    demandEqual("kinds that are counted and not listed", unlisted, []);
+  }
   checkBreakdown(run, result, model, isExact);
   checkVerdict(run, result, model);
   checkLedger(run, result, isExact ? sizes : undefined);

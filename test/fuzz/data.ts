@@ -250,6 +250,13 @@ function scattered(random: Random, base: readonly Row[][], columns: readonly Col
   return copies;
 }
 
+/** Changes so many rows that the engine of a join counts them. */
+function nudged(random: Random, base: readonly Row[][], columns: readonly Column[]): Row[][] {
+  const copies = [...base];
+  for (const at of copies.keys()) nudge({ copies, at, place: columns.length - 1, columns, random: random.fork(at) });
+  return copies;
+}
+
 /** Rows of empty cells have rules of their own in text files, so they are planted only on purpose. */
 function withContent(row: Row, columns: readonly Column[], random: Random): Row {
   if (row.some((value) => value?.trim())) return row;
@@ -317,7 +324,9 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     const store = own.part("store") ? (shared ?? own.fork("which store").weighted(able)) : stores[0];
     const edits = isCopy ? 0 : own.integer(0, (index === 0 ? 2 : 6) / (oneExport ? 2 : 1));
     const scatter = (isSliced || isRanged) && index === 1 ? own.part("scattered", 0.6) : undefined;
-    const rows = editedRows(own, scatter ? scattered(scatter, base, columns) : base, columns, edits);
+    const everywhere = isLarge && index === 1 ? own.part("nearly every row differs", 0.2) : undefined;
+    const spread = everywhere ? nudged(everywhere, base, columns) : scatter ? scattered(scatter, base, columns) : base;
+    const rows = editedRows(own, spread, columns, edits);
     return {
       name,
       store,

@@ -6,13 +6,14 @@ import type { Plan } from "../plan/plan.js";
 import type { Slice } from "../ranges/slices.js";
 import type { Strategy } from "../strategy.js";
 import { joinPairs } from "./pairs.js";
+import type { Quota } from "./quota.js";
 
 /** Against a much smaller side, the engine would hold that one in memory, and not the block. */
 const LEAST_SHARE = 0.5;
 
 type BlockJoin = Pick<Strategy, "slices" | "notes" | "work">;
 
-function joinOf(plan: Plan, outer: number, blocks: readonly Block[], most: number): BlockJoin {
+function joinOf(plan: Plan, outer: number, blocks: readonly Block[], quota: Quota): BlockJoin {
   const side = at(plan.sides, outer);
   const blockOf = new Map(blocks.map((block): [Slice, Block] => [{ region: [], rows: block.rows }, block]));
   return {
@@ -27,7 +28,7 @@ function joinOf(plan: Plan, outer: number, blocks: readonly Block[], most: numbe
       const sides = plan.sides.with(outer, { ...side, table: { ...side.table, from: block.from } });
       const space = { plan: { ...plan, sides }, axis: undefined };
       const held = sides.map((_, index) => (index === outer ? rows : undefined));
-      return { held, ...(await joinPairs({ space, region: [], rows, most, outer }, reader)) };
+      return { held, ...(await joinPairs({ space, region: [], rows, quota, outer }, reader)) };
     },
   };
 }
@@ -39,7 +40,7 @@ function joinOf(plan: Plan, outer: number, blocks: readonly Block[], most: numbe
 export function blockJoin(
   plan: Plan,
   covering: readonly number[],
-  { blockRows, passes, most }: { blockRows: number; passes: number; most: number },
+  { blockRows, passes, quota }: { blockRows: number; passes: number; quota: Quota },
 ): BlockJoin | undefined {
   // With these counts, the ledger would show a row of the other side that no block met.
   const rows = plan.sides.flatMap(({ table, filters }) => (filters.length === 0 ? (table.exactRows ?? []) : []));
@@ -48,7 +49,7 @@ export function blockJoin(
     const side = at(plan.sides, outer);
     const stored = storedOf(side);
     const blocks = stored && blocksOf(stored, side.table.columns, blockRows);
-    if (blocks && blocks.length <= passes) return joinOf(plan, outer, blocks, most);
+    if (blocks && blocks.length <= passes) return joinOf(plan, outer, blocks, quota);
   }
   return undefined;
 }

@@ -6,6 +6,7 @@ import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import { type Carried, carriedColumns, joinDialect } from "./join-values.js";
+import type { Quota } from "./quota.js";
 
 // Each level names its values anew, since some engines let an alias shadow the column that it was made from.
 const named = (level: string) => (index: number) => keyword(`${level}_${index}`);
@@ -24,6 +25,8 @@ function grouping(plan: Plan, carried: readonly Carried[], value: (index: number
 
 const aliased = (values: readonly Sql[], alias: (index: number) => Sql) =>
   values.map((value, index) => sql`${value} as ${alias(index)}`);
+
+const excess = (more: Sql, fewer: Sql) => sql`case when ${more} > ${fewer} then ${more} - ${fewer} else 0 end`;
 
 /** Each distinct row once, with how often each side has it. */
 function distinctRows(space: KeySpace, region: Region): Sql {
@@ -47,10 +50,9 @@ const identityOf = (plan: Plan, value: (index: number) => Sql) =>
       .map((column, index) => column.grouped(value(index))),
   );
 
-/** The rows that are not provably equal, in the judge's `groups` layout, from one scan. Any keys will do. */
-export function groupsQuery(space: KeySpace, region: Region, most: number): Sql {
+/** The distinct rows that are not provably equal, and one `settled` row that sums up the others. */
+function unsettledRows(space: KeySpace, region: Region): Sql {
   const { plan } = space;
-  const dialect = joinDialect(plan);
   const carried = carriedColumns(plan);
   const sides = [...plan.sides.keys()];
   const isSearched = sides.some((side) => mayHaveDuplicates(plan, side));
@@ -68,37 +70,59 @@ from (${distinctRows(space, region)}) distinct_rows`;
   const blanked = sql`select settled, ${join([...sides.map(copies), ...aliased(blanks, read)])} from (${marked}) marked`;
   const { by, selected } = grouping(plan, carried, read);
   const sums = sides.map((side) => sql`sum(${copies(side)})`);
-  const collapsed = sql`select settled, ${join([...aliased(sums, total), ...aliased(selected, folded)])}
+  return sql`select settled, ${join([...aliased(sums, total), ...aliased(selected, folded)])}
 from (${blanked}) blanked
 group by settled, ${join(by)}`;
+}
 
-  const cells = carried.map(({ text }, index) => text(folded(index), 0));
-  const selecting = (shared: Sql) => {
-    const counts = [sql`settled`, shared, ...sides.map(total)].map((value) => dialect.integerText(value));
-    return join(aliased([...counts, ...cells], named("out")));
-  };
-  if (most === Infinity || plan.key.length === 0) {
-    const query = sql`select ${selecting(sql`1`)}\nfrom (${collapsed}) collapsed`;
-    return most === Infinity ? query : dialect.limit(query, most);
+/** A line of the judge's `groups` layout. */
+function groupLine(plan: Plan, needed: Sql, keyCopies: readonly Sql[] = []): Sql {
+  const asText = (value: Sql) => joinDialect(plan).integerText(value);
+  const counts = [sql`settled`, needed, ...plan.sides.map((_, side) => total(side))].map(asText);
+  const cells = carriedColumns(plan).map(({ text }, index) => text(folded(index), 0));
+  return join(aliased([...counts, ...cells, ...keyCopies.map(asText)], named("out")));
+}
+
+/** The rows that are not provably equal, in the judge's `groups` layout, from one scan. Any keys will do. */
+export const groupsQuery = (space: KeySpace, region: Region): Sql =>
+  sql`select ${groupLine(space.plan, sql`1`)}\nfrom (${unsettledRows(space, region)}) collapsed`;
+
+/** A limit may part the rows of a key where the first of a kind end, and the judge then passes over some. */
+const SPARE_ROWS = 4;
+
+/**
+ * The same of two sides, with `keyCopies` if there is a key, up to a quota. The first few rows of each kind of difference
+ * go before the others, and rows that cancel go last.
+ */
+export function limitedGroupsQuery(space: KeySpace, region: Region, { most, examples }: Quota): Sql {
+  const { plan } = space;
+  const [left, right] = [total(0), total(1)];
+  function limited(line: Sql, rows: Sql, kind: Sql, order: Sql): Sql {
+    const placed = sql`select row_number() over (partition by ${kind} order by ${order}) as place, kinded.*
+from (${rows}) kinded`;
+    const later = [sql`${left} = ${right}`, sql`place > ${examples + SPARE_ROWS}`].map(flag);
+    return joinDialect(plan).limit(
+      sql`select ${line}\nfrom (${placed}) placed order by ${join([...later, order])}`,
+      most,
+    );
   }
+  const side = sql`case when ${left} > ${right} then 0 when ${left} < ${right} then 1 else 2 end`;
+  const rows = unsettledRows(space, region);
+  if (plan.key.length === 0) return limited(groupLine(plan, sql`1`), rows, side, sql`settled`);
 
   const identity = identityOf(plan, folded);
-  const inKey = sql`over (partition by settled, ${identity})`;
-  const keyed = sql`select count(*) ${inKey} as key_rows, max(${flag(sql`${total(0)} <> ${total(1)}`)}) ${inKey} as key_differs, collapsed.*
-from (${collapsed}) collapsed`;
-  // A duplicated key whose rows cancel, or one that the limit must cut, would take the place of examples.
-  const isNoExample = flag(sql`key_differs = 0 or key_rows > ${most}`);
-  return dialect.limit(
-    sql`select ${selecting(sql`key_rows`)}\nfrom (${keyed}) keyed order by ${isNoExample}, ${identity}`,
-    most,
-  );
+  const inKey = (value: Sql) => sql`sum(${value}) over (partition by settled, ${identity})`;
+  const isChanged = flag(sql`${inKey(excess(left, right))} = 1 and ${inKey(excess(right, left))} = 1`);
+  const keyed = sql`select ${isChanged} as is_changed, ${join(aliased([left, right].map(inKey), copies))}, collapsed.*
+from (${rows}) collapsed`;
+  const kind = sql`case when is_changed = 1 and ${left} <> ${right} then 3 else ${side} end`;
+  return limited(groupLine(plan, sql`2 * is_changed`, [copies(0), copies(1)]), keyed, kind, identity);
 }
 
 /** For `tallyOfCounts`, by the judge's rule for duplicated keys. */
 export function countGroupsQuery(space: KeySpace, region: Region): Sql {
   const { plan } = space;
   const [left, right] = [copies(0), copies(1)];
-  const excess = (more: Sql, fewer: Sql) => sql`sum(case when ${more} > ${fewer} then ${more} - ${fewer} else 0 end)`;
   // Where each side has one row left, a column has changed if it has two values among them.
   const changes = carriedColumns(plan)
     .map((column, index) => column.grouped(column.text(grouped(index), 0)))
@@ -106,8 +130,8 @@ export function countGroupsQuery(space: KeySpace, region: Region): Sql {
     .map((value) => sql`case when ${left} <> ${right} then ${value} end`)
     .map((value) => flag(sql`min(${value}) <> max(${value}) or count(${value}) = 1`));
   const perKey = sql`select sum(${left}) as on_left, sum(${right}) as on_right, ${join([
-    sql`${excess(left, right)} as only_left`,
-    sql`${excess(right, left)} as only_right`,
+    sql`sum(${excess(left, right)}) as only_left`,
+    sql`sum(${excess(right, left)}) as only_right`,
     ...aliased(changes, folded),
   ])}
 from (${distinctRows(space, region)}) distinct_rows

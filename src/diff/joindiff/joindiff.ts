@@ -14,13 +14,13 @@ import type { PlannerOptions, Strategy } from "../strategy.js";
 import { blockJoin } from "./block-join.js";
 import { cellJoinFor } from "./cell-join.js";
 import { keyCheckQuery, needsKeyCheck } from "./full-join.js";
-import { countGroupsQuery, groupsQuery } from "./group-join.js";
+import { countGroupsQuery, groupsQuery, limitedGroupsQuery } from "./group-join.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
-import { engineCanCount } from "./join-values.js";
 import { fitKeysOf } from "./key-bits.js";
 import { rowsWithDistinctHashes } from "./key-hashes.js";
 import { rowsWithDistinctLowBits } from "./low-bits.js";
 import { joinPairs, limitedPairsQuery } from "./pairs.js";
+import { quotaFor } from "./quota.js";
 
 /** A join of this many rows fits in memory. */
 const SLICE_ROWS = 2 ** 19;
@@ -30,8 +30,6 @@ const MOST_SLICES = 256;
 const CELL_BYTES = 30;
 const USUAL_MEMORY_BYTES = 2 ** 29;
 const MOST_PASSES = 16;
-/** Past this many differing rows, the engine is asked to count them. */
-const MOST_FETCHED = 100_000;
 
 function localSliceRows({ plan, axis }: KeySpace): number {
   const { memoryBytes = USUAL_MEMORY_BYTES } = at(plan.sides, 0).link.connection;
@@ -73,8 +71,9 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
     plan.sides.length === 2 &&
     plan.key.length > 0 &&
     2 * (plan.columns.length + 1) <= dialect.mostSelected;
-  const most = engineCanCount(plan) ? Math.max(Math.ceil(MOST_FETCHED / slices.length), keep * 4) : Infinity;
-  const cellJoin = canPair && slices.length === 1 && most === Infinity ? cellJoinFor(plan) : undefined;
+  const quota = quotaFor(plan, slices.length, keep);
+  const fetchesAll = quota.most === Infinity;
+  const cellJoin = canPair && slices.length === 1 && fetchesAll ? cellJoinFor(plan) : undefined;
 
   /** A whole side's rows, if there is a shorter way to see that its keys are fit than to count the distinct ones. */
   async function rowsIfPlainlyFit(side: number, reader: Reader): Promise<number | undefined> {
@@ -107,12 +106,15 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
   const fit = isInPasses && !dryRun ? await fitKeysOf(space, survey, slices) : undefined;
   const passes = slices.filter(({ extent }) => extent).length;
   const blockRows = Math.max(sliceRows, Math.ceil(target));
-  const byBlocks = fit && !needsRegions ? blockJoin(plan, fit.covering, { blockRows, passes, most }) : undefined;
+  const byBlocks = fit && !needsRegions ? blockJoin(plan, fit.covering, { blockRows, passes, quota }) : undefined;
+
+  const grouping = (region: Region) =>
+    fetchesAll ? groupsQuery(space, region) : limitedGroupsQuery(space, region, quota);
 
   async function byGrouping(region: Region, reader: Reader): Promise<Evidence> {
-    const spool = await reader.spool(groupsQuery(space, region, most));
-    const fetched = [{ layout: "groups" as const, spool }];
-    if (spool.rows < most) return { unchanged: 0, fetched };
+    const spool = await reader.spool(grouping(region));
+    const fetched = [{ layout: "groups" as const, spool, keyCopies: !fetchesAll && plan.key.length > 0 }];
+    if (spool.rows < quota.most) return { unchanged: 0, fetched };
     const counted = tallyOfCounts(plan, at(await reader.rows(countGroupsQuery(space, region)), 0));
     return { unchanged: 0, fetched, counted };
   }
@@ -127,7 +129,7 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
     const mayPair = canPair && joined !== "unfit" && region[0]?.kind !== "nulls";
     const held = mayPair ? (known ?? (await checkKeys(slice, reader))) : undefined;
     if (!held) return byGrouping(region, reader);
-    return { held, ...(await joinPairs({ space, region, rows: at(held, 0), most }, reader)) };
+    return { held, ...(await joinPairs({ space, region, rows: at(held, 0), quota }, reader)) };
   }
 
   // An engine in this process already uses every core, and its memory is ours.
@@ -144,15 +146,14 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
           ? "A full join, or a grouping where keys repeat or are NULL."
           : "All sides are stacked and grouped, in one scan.",
       ]),
-      ...(most === Infinity ? [] : ["If very many rows differ, the engine counts them, and only examples travel."]),
+      ...(fetchesAll ? [] : ["If very many rows differ, the engine counts them, and only examples travel."]),
       ...(slices.length > 1 && !byBlocks ? [`${slices.length} slices, ${workers} at a time.`] : []),
     ],
     warnings: () => [],
     firstQueries: () => [
       {
         side: 0,
-        query:
-          cellJoin?.query ?? (canPair ? limitedPairsQuery({ space, region, most }) : groupsQuery(space, region, most)),
+        query: cellJoin?.query ?? (canPair ? limitedPairsQuery({ space, region, quota }) : grouping(region)),
       },
     ],
     work: byBlocks?.work ?? work,

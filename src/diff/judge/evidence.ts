@@ -15,13 +15,18 @@ export type Fetched = { readonly spool: Spool } & (
       readonly layout: "pairs";
       /** All rows of the first side in this part, unless `unchanged` has those that were not fetched. */
       readonly firstSideRows?: number;
+      /** Another spool of the same evidence may hold some of its lines too. */
+      readonly mayRepeat?: boolean;
     }
   | {
       /**
-       * 1 for the row that sums up all equal ones, else 0; how many rows of the result share this key; how often each
-       * side has the row; then cells. A key that a limit has cut in two is passed over.
+       * 1 for the row that sums up all equal ones, else 0; how many lines of its key are needed; how often each side has
+       * the row; then cells. A key that a limit has left with fewer is passed over. None are needed of a key whose rows
+       * are known not to pair as changed.
        */
       readonly layout: "groups";
+      /** Each line ends with how many rows each side has of its key. */
+      readonly keyCopies?: boolean;
     }
 );
 

@@ -5,9 +5,10 @@ import { ledgerMismatch } from "../../model/ledger.js";
 import type { RowShape } from "../../model/shape.js";
 import { type Scratch, saveAsParquet } from "../../runtime/scratch.js";
 import { Differences, type Part, SAMPLE_ORDER, SAMPLE_ROWS, savePart } from "./differences.js";
+import { saveCountedDuplicates, saveDuplicates } from "./duplicates.js";
 import { discard, type Evidence, type Fetched, rowsIn } from "./evidence.js";
 import type { Judgement } from "./judgement.js";
-import { type Batch, leftOut, loadSide } from "./load.js";
+import { type Batch, hasKeyCopies, leftOut, loadSide } from "./load.js";
 import { patternsQuery } from "./patterns.js";
 import { assignSlots } from "./slots.js";
 import { wholeLines } from "./spools.js";
@@ -53,7 +54,7 @@ export class Judge {
     this.#count({ ...emptyTally(this.shape), unchanged });
     for (const { layout, spool } of fetched) this.#rowsFetched += spool.rows * (layout === "pairs" ? 2 : 1);
     if (counted) {
-      await this.#judge(fetched);
+      await this.#judge(fetched, { areExamples: true });
       return this.#count(counted);
     }
     this.#ready.push(...fetched);
@@ -68,7 +69,8 @@ export class Judge {
     const { shape, scratch } = this;
     // Each thread keeps what it has freed, which after a large scan would be a tenth of the run's memory.
     const isAfterScan = this.#tally.unchanged >= BATCH_ROWS && this.#ready.some(({ layout }) => layout === "rows");
-    this.#count(await this.#judge(this.#ready.splice(0), isAfterScan && this.#rowsFetched < SHARED_BATCH_ROWS));
+    const isLean = isAfterScan && this.#rowsFetched < SHARED_BATCH_ROWS;
+    this.#count(await this.#judge(this.#ready.splice(0), { isLean }));
     // The servers are done, and what was judged is yet to be sorted and written.
     if (this.#rowsFetched >= BATCH_ROWS) await scratch.useAllCores();
     const tally = this.#tally;
@@ -84,7 +86,7 @@ export class Judge {
     this.#tally = addTallies(this.#tally, tally);
   }
 
-  async #judge(fetched: readonly Fetched[], isLean = false): Promise<Tally> {
+  async #judge(fetched: readonly Fetched[], { isLean = false, areExamples = false } = {}): Promise<Tally> {
     const { shape, scratch } = this;
     await scratch.setLean(isLean);
     if (rowsIn(fetched) === 0) return emptyTally(shape);
@@ -92,26 +94,41 @@ export class Judge {
       if (rowsIn(fetched) >= SHARED_BATCH_ROWS) await scratch.useAllCores();
       const lines = await wholeLines(fetched);
       return await this.#turn(() =>
-        scratch.session((run) => this.#judgeBatch({ shape, scratch, run, lines }, fetched)),
+        scratch.session((run) => this.#judgeBatch({ shape, scratch, run, lines }, fetched, areExamples)),
       );
     } finally {
       await discard(fetched);
     }
   }
 
-  async #judgeBatch(batch: Batch, fetched: readonly Fetched[]): Promise<Tally> {
-    const { shape, scratch, run } = batch;
+  async #judgeBatch(batch: Batch, fetched: readonly Fetched[], areExamples: boolean): Promise<Tally> {
+    const { shape, run } = batch;
     const loaded: number[] = [];
     for (const side of shape.sides.keys()) loaded.push(await loadSide(batch, fetched, side));
-    const duplicates = scratch.path("duplicates");
-    const duplicateKeys = await assignSlots(batch, duplicates);
-    if (duplicateKeys.some(Boolean)) this.#files.duplicates.push(duplicates);
+    const hasRepeats = await assignSlots(batch);
+    const duplicateKeys = await this.#duplicates(
+      batch,
+      hasRepeats,
+      areExamples ? fetched.find(hasKeyCopies) : undefined,
+    );
 
     await run(sql`create temp table verdicts as ${verdictsQuery(batch)}`);
     const counts = await countVerdicts(shape, run, sql`verdicts`);
     if (differencesIn(counts) > 0) this.#files.parts.push(await this.#save(batch, differencesIn(counts)));
     const unchanged = at(loaded, 0) - at(counts.present, 0) + (await leftOut(batch, fetched));
     return { ...counts, unchanged, duplicateKeys };
+  }
+
+  /** Saves the duplicated keys and counts them by side, unless the engine that sent `examples` has counted them. */
+  async #duplicates(batch: Batch, hasRepeats: boolean, examples?: Fetched): Promise<readonly number[]> {
+    const { shape, scratch } = batch;
+    const none = shape.sides.map(() => 0);
+    if (!shape.countsDuplicates || !(hasRepeats || examples)) return none;
+    const path = scratch.path("duplicates");
+    this.#files.duplicates.push(path);
+    if (!examples) return saveDuplicates(batch, path);
+    await saveCountedDuplicates(batch, examples, path);
+    return none;
   }
 
   /** Saves the verdicts that may be asked for: all of them, or the first of each kind and a sample. */

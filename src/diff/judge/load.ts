@@ -24,7 +24,8 @@ export const listOf = ({ lines }: Batch, cells: Sql, first?: number): Sql => lin
 /** How many fields a line of each layout has. */
 function widthOf({ sides, columns }: RowShape, fetched: Fetched): number {
   if (fetched.layout === "rows") return columns.length + Number(fetched.padded);
-  return fetched.layout === "pairs" ? sides.length * (columns.length + 1) : 2 + sides.length + columns.length;
+  if (fetched.layout === "pairs") return sides.length * (columns.length + 1);
+  return 2 + sides.length + columns.length + (fetched.keyCopies ? sides.length : 0);
 }
 
 export const linesOf = (shape: RowShape, alike: readonly Fetched[]) =>
@@ -42,17 +43,24 @@ function rowsOfSide({ sides, columns, key }: RowShape, fetched: Fetched, lines: 
     return sql`select ${fields(start + 1)} as cells from ${lines} where fields[${start + 1}] = '1'`;
   }
   const start = 2 + sides.length;
-  const isWholeKey = sql`qualify count(*) over (partition by ${fields(start, key.length)}) >= fields[2]::bigint`;
+  const inKey = sql`over (partition by ${fields(start, key.length)})`;
+  const excess = (more: number, fewer: number) =>
+    sql`sum(greatest(fields[${3 + more}]::bigint - fields[${3 + fewer}]::bigint, 0)) ${inKey}`;
+  // The few rows that a limit has left of a key could pass for a changed one.
+  const isFalsePair = sql`fields[2] = '0' and ${excess(0, 1)} = 1 and ${excess(1, 0)} = 1`;
+  const isJudged = sql`qualify count(*) ${inKey} >= fields[2]::bigint and not (${isFalsePair})`;
   return sql`select cells from (select ${fields(start)} as cells, unnest(range(fields[${3 + side}]::bigint)) from (
-    select * from ${lines} where fields[1] = '0' ${key.length > 0 ? isWholeKey : sql``}))`;
+    select * from ${lines} where fields[1] = '0' ${key.length > 0 ? isJudged : sql``}))`;
 }
 
 const firstSideRowsOf = (one: Fetched) => (one.layout === "pairs" ? one.firstSideRows : undefined);
 
+export const hasKeyCopies = (one: Fetched): boolean => one.layout === "groups" && Boolean(one.keyCopies);
+
 function groupAlike(fetched: readonly Fetched[]): Fetched[][] {
   const groups = new Map<string, Fetched[]>();
   for (const one of fetched) {
-    const likeness = `${one.layout} ${one.spool.format} ${firstSideRowsOf(one) === undefined}`;
+    const likeness = [one.layout, one.spool.format, firstSideRowsOf(one) === undefined, hasKeyCopies(one)].join();
     groups.set(likeness, [...(groups.get(likeness) ?? []), one]);
   }
   return [...groups.values()];
@@ -66,7 +74,10 @@ export async function loadSide(batch: Batch, fetched: readonly Fetched[], side: 
     lines?.read(alike.map(({ spool }) => spool)) ?? rowsOfSide(shape, at(alike, 0), await linesOf(shape, alike), side);
   const parts = await Promise.all(groupAlike(own).map(read));
   const none = sql`select null::varchar${lines ? sql`` : sql`[]`} as cells where false`;
-  const rows = parts.length > 0 ? join(parts, sql` union all `) : none;
+  const all = parts.length > 0 ? join(parts, sql` union all `) : none;
+  const rows = own.some((one) => one.layout === "pairs" && one.mayRepeat)
+    ? sql`select distinct cells from (${all})`
+    : all;
   const id = rowId(scratch, shape.identity, side, sql`identity`);
   const [loaded] = await run(sql`create temp table ${sideTable(side)} as select cells, ${id} as id, 0::bigint as slot
     from (select cells, ${listOf(batch, sql`cells`, shape.identity.length)} as identity from (${rows}))`);

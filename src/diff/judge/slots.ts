@@ -1,10 +1,9 @@
 import { at } from "../../../adapters/errors.js";
 import { join, type Sql, sql } from "../../../adapters/sql.js";
-import { saveAsParquet } from "../../runtime/scratch.js";
 import { rowId } from "./cells.js";
 import { type Batch, listOf, sideTable } from "./load.js";
 
-const unionAll = (parts: readonly Sql[]) => join(parts, sql` union all `);
+export const unionAll = (parts: readonly Sql[]) => join(parts, sql` union all `);
 
 /**
  * Within one key, equal rows cancel one for one: they share a slot. If at most one row is then left on each side, those
@@ -38,32 +37,19 @@ const numbered = ({ shape }: Batch) =>
     ),
   );
 
-/**
- * Makes `id` and `slot` unique on every side, so that no join multiplies rows. Gives each side's count of duplicated
- * keys, and writes those keys to a file if there are any.
- */
-export async function assignSlots(batch: Batch, path: string): Promise<number[]> {
+/** Makes `id` and `slot` unique on every side, so that no join multiplies rows. Tells whether any id is `repeated`. */
+export async function assignSlots(batch: Batch): Promise<boolean> {
   const { shape, run } = batch;
   const repeated = shape.sides.map(
     (_, side) =>
       sql`select ${side} as side, id, count(*) as copies from ${sideTable(side)} group by id having copies > 1`,
   );
-  const none = shape.sides.map(() => 0);
-  if (at(await run(sql`create temp table repeated as ${unionAll(repeated)}`), 0)[0] === "0") return none;
+  if (at(await run(sql`create temp table repeated as ${unionAll(repeated)}`), 0)[0] === "0") return false;
 
   await run(sql`create temp table slots as ${shape.key.length > 0 ? slotted(batch) : numbered(batch)}`);
   for (const side of shape.sides.keys()) {
     await run(sql`update ${sideTable(side)} own set slot = slots.slot from slots
       where slots.side = ${side} and slots.row = own.rowid and slots.slot > 0`);
   }
-  if (!shape.countsDuplicates) return none;
-
-  const key = sql`${listOf(batch, sql`any_value(cells)`)}[:${shape.key.length}] as key`;
-  const keys = shape.sides.map(
-    (_, side) => sql`select side, id, copies, ${key} from repeated join ${sideTable(side)} using (id)
-      where side = ${side} group by side, id, copies`,
-  );
-  await run(saveAsParquet(unionAll(keys), path));
-  const counts = shape.sides.map((_, side) => sql`count(*) filter (where side = ${side})`);
-  return at(await run(sql`select ${join(counts)} from repeated`), 0).map(Number);
+  return true;
 }

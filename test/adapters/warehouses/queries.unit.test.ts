@@ -9,8 +9,8 @@ import * as vertica from "../../../adapters/vertica/dialect.js";
 import { parseRunOptions } from "../../../conf/request.js";
 import { fetchQuery } from "../../../src/diff/fetch.js";
 import { checksumQuestion, compareChecksums } from "../../../src/diff/hashdiff/checksum.js";
-import { countPairsQuery, keyCheckQuery, pairsQuery } from "../../../src/diff/joindiff/full-join.js";
-import { countGroupsQuery, groupsQuery } from "../../../src/diff/joindiff/group-join.js";
+import { countPairsQuery, keyCheckQuery, pairsOfKindQuery, pairsQuery } from "../../../src/diff/joindiff/full-join.js";
+import { countGroupsQuery, limitedGroupsQuery } from "../../../src/diff/joindiff/group-join.js";
 import { makePlan } from "../../../src/diff/plan/plan.js";
 import { groupedQuery } from "../../../src/diff/ranges/buckets.js";
 import { keyAxisOf } from "../../../src/diff/ranges/key-axis.js";
@@ -51,12 +51,13 @@ test.each([
       checksumQuestion({ space: terrain, region: [], grid: billsByScan ? BY_HASH : BY_KEY, method: "summed MD5" }, 0),
     ),
     "fetch by hash": fetchBy(BY_HASH),
-    grouping: groupsQuery(terrain, [], 100),
+    grouping: limitedGroupsQuery(terrain, [], { most: 100, examples: 20 }),
     "grouping, counted": countGroupsQuery(terrain, []),
     ...(!billsByScan && {
       "fetch by key": fetchBy(BY_KEY),
       "key check": keyCheckQuery(terrain, [{ kind: "span", low: -5n, high: 1019n }], 0),
       "full join": dialect.limit(pairsQuery(terrain, []), 100),
+      "removed rows": dialect.limit(pairsOfKindQuery(terrain, [], "removed"), 20),
       "full join, counted": countPairsQuery(terrain, []),
     }),
   };

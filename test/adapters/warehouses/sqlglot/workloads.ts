@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { parseRequest } from "../../../../conf/request.js";
-import { countPairsQuery } from "../../../../src/diff/joindiff/full-join.js";
+import { countPairsQuery, pairsOfKindQuery } from "../../../../src/diff/joindiff/full-join.js";
 import { countGroupsQuery } from "../../../../src/diff/joindiff/group-join.js";
 import { makePlan } from "../../../../src/diff/plan/plan.js";
 import {
@@ -14,6 +14,7 @@ import {
   show,
   snapshot,
 } from "../../../../src/index.js";
+import { DIFFERENCE_KINDS } from "../../../../src/model/result.js";
 import { withRuntime } from "../../../../src/runtime/runtime.js";
 import { Scanner } from "../../../../src/source/scanner.js";
 import { openRequest } from "../../../../src/workflows/compare/compare.js";
@@ -98,6 +99,7 @@ export const WORKLOADS: Record<string, (stage: Stage) => Promise<unknown>> = {
       const [side] = plan.sides;
       const { link } = side;
       for (const query of [countGroupsQuery, countPairsQuery]) await link.rows(query({ plan, axis: undefined }, []));
+      for (const kind of DIFFERENCE_KINDS) await link.rows(pairsOfKindQuery({ plan, axis: undefined }, [], kind));
       expect(await new Scanner(side).first(5).count()).toBe(5);
     });
   },
