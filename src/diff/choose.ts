@@ -73,7 +73,7 @@ export async function chooseStrategy(
   const { algorithm, reason } = choose(plan, options, reuse !== undefined);
   const strategy = await (algorithm === "hashdiff"
     ? hashdiff(workspace, plan, options, reuse)
-    : joindiff(plan, keep, options));
+    : joindiff(workspace.scratch, plan, keep, options));
   return {
     ...strategy,
     notes: [`${algorithm}, ${reason}.`, ...strategy.notes, ...(reuse?.notes ?? [])],

@@ -77,8 +77,8 @@ test.each(ENGINES)("%s lists true examples of every kind that it counts", { time
       expect(listed.length, kind).toBeGreaterThanOrEqual(Math.min(SAMPLES / 3, expected.rows[kind]));
     }
   });
-  const examples = HARD.map((given) => [JSON.parse(given), 1]);
-  await fc.assert(listsEveryKind, { examples, numRuns: isThorough ? 150 : 6, ...(!isThorough && { seed: 1 }) });
+  const examples = HARD.flatMap((given) => [1, 0].map((keyLength) => [JSON.parse(given), keyLength]));
+  await fc.assert(listsEveryKind, { examples, numRuns: isThorough ? 150 : 8, ...(!isThorough && { seed: 1 }) });
 });
 
 const file = (name: string, rows: string) => copyTo(folder.path(`${name}.parquet`), rows);

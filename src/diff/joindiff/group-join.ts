@@ -2,11 +2,11 @@ import { at } from "../../../adapters/errors.js";
 import { allOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
+import type { DifferenceKind } from "../judge/verdicts.js";
 import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import { type Carried, carriedColumns, joinDialect } from "./join-values.js";
-import type { Quota } from "./quota.js";
 
 // Each level names its values anew, since some engines let an alias shadow the column that it was made from.
 const named = (level: string) => (index: number) => keyword(`${level}_${index}`);
@@ -87,36 +87,33 @@ function groupLine(plan: Plan, needed: Sql, keyCopies: readonly Sql[] = []): Sql
 export const groupsQuery = (space: KeySpace, region: Region): Sql =>
   sql`select ${groupLine(space.plan, sql`1`)}\nfrom (${unsettledRows(space, region)}) collapsed`;
 
+/** Those that one of two sides has more often, where there is no key. */
+export function groupsOfKindQuery(space: KeySpace, region: Region, kind: DifferenceKind): Sql {
+  const more = kind === "removed" ? 0 : 1;
+  return sql`${groupsQuery(space, region)} where ${total(more)} > ${total(1 - more)}`;
+}
+
 /** A limit may part the rows of a key where the first of a kind end, and the judge then passes over some. */
 const SPARE_ROWS = 4;
 
 /**
- * The same of two sides, with `keyCopies` if there is a key, up to a quota. The first few rows of each kind of difference
- * go before the others, and rows that cancel go last.
+ * The same of two sides with a key, with `keyCopies`, in the order that a limit should keep them: the first few rows of
+ * each kind of difference, then the others, and last the rows that cancel.
  */
-export function limitedGroupsQuery(space: KeySpace, region: Region, { most, examples }: Quota): Sql {
+export function rankedGroupsQuery(space: KeySpace, region: Region, examples: number): Sql {
   const { plan } = space;
   const [left, right] = [total(0), total(1)];
-  function limited(line: Sql, rows: Sql, kind: Sql, order: Sql): Sql {
-    const placed = sql`select row_number() over (partition by ${kind} order by ${order}) as place, kinded.*
-from (${rows}) kinded`;
-    const later = [sql`${left} = ${right}`, sql`place > ${examples + SPARE_ROWS}`].map(flag);
-    return joinDialect(plan).limit(
-      sql`select ${line}\nfrom (${placed}) placed order by ${join([...later, order])}`,
-      most,
-    );
-  }
-  const side = sql`case when ${left} > ${right} then 0 when ${left} < ${right} then 1 else 2 end`;
-  const rows = unsettledRows(space, region);
-  if (plan.key.length === 0) return limited(groupLine(plan, sql`1`), rows, side, sql`settled`);
-
   const identity = identityOf(plan, folded);
   const inKey = (value: Sql) => sql`sum(${value}) over (partition by settled, ${identity})`;
   const isChanged = flag(sql`${inKey(excess(left, right))} = 1 and ${inKey(excess(right, left))} = 1`);
   const keyed = sql`select ${isChanged} as is_changed, ${join(aliased([left, right].map(inKey), copies))}, collapsed.*
-from (${rows}) collapsed`;
-  const kind = sql`case when is_changed = 1 and ${left} <> ${right} then 3 else ${side} end`;
-  return limited(groupLine(plan, sql`2 * is_changed`, [copies(0), copies(1)]), keyed, kind, identity);
+from (${unsettledRows(space, region)}) collapsed`;
+  const kind = sql`case when ${left} = ${right} then 0 when is_changed = 1 then 1 when ${left} > ${right} then 2 else 3 end`;
+  const placed = sql`select row_number() over (partition by ${kind} order by ${identity}) as place, keyed.*
+from (${keyed}) keyed`;
+  const later = [sql`${left} = ${right}`, sql`place > ${examples + SPARE_ROWS}`].map(flag);
+  return sql`select ${groupLine(plan, sql`2 * is_changed`, [copies(0), copies(1)])}
+from (${placed}) placed order by ${join([...later, identity])}`;
 }
 
 /** For `tallyOfCounts`, by the judge's rule for duplicated keys. */

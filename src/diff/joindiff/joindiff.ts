@@ -1,12 +1,11 @@
 import { at } from "../../../adapters/errors.js";
 import type { Sql } from "../../../adapters/sql.js";
 import type { Reader } from "../../runtime/link.js";
+import type { Scratch } from "../../runtime/scratch.js";
 import type { Evidence } from "../judge/evidence.js";
-import { tallyOfCounts } from "../judge/tally.js";
 import type { Plan } from "../plan/plan.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import { isSeekableOn, keyAxisOf } from "../ranges/key-axis.js";
-import type { Region } from "../ranges/region.js";
 import { cutSlices, type Slice, wholeTable } from "../ranges/slices.js";
 import { largestSide, type Survey, surveyTables } from "../ranges/survey.js";
 import { selfCheck } from "../self-check/self-check.js";
@@ -14,7 +13,7 @@ import type { PlannerOptions, Strategy } from "../strategy.js";
 import { blockJoin } from "./block-join.js";
 import { cellJoinFor } from "./cell-join.js";
 import { keyCheckQuery, needsKeyCheck } from "./full-join.js";
-import { countGroupsQuery, groupsQuery, limitedGroupsQuery } from "./group-join.js";
+import { groupRows, limitedGroupsQuery } from "./groups.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
 import { fitKeysOf } from "./key-bits.js";
 import { rowsWithDistinctHashes } from "./key-hashes.js";
@@ -44,7 +43,12 @@ const passRows = (rows: number, most: number) =>
   (1.02 * (rows + 1)) / Math.min(Math.ceil((rows + 1) / most), MOST_PASSES);
 
 /** Both tables are in one engine, which drops the rows that are provably identical. */
-export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions }: PlannerOptions): Promise<Strategy> {
+export async function joindiff(
+  scratch: Scratch,
+  plan: Plan,
+  keep: number,
+  { dryRun, needsRegions }: PlannerOptions,
+): Promise<Strategy> {
   const space: KeySpace = { plan, axis: keyAxisOf(plan) };
   const { axis } = space;
   const { link, dialect } = at(plan.sides, 0);
@@ -71,7 +75,7 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
     plan.sides.length === 2 &&
     plan.key.length > 0 &&
     2 * (plan.columns.length + 1) <= dialect.mostSelected;
-  const quota = quotaFor(plan, slices.length, keep);
+  const quota = quotaFor(scratch, plan, slices.length, keep);
   const fetchesAll = quota.most === Infinity;
   const cellJoin = canPair && slices.length === 1 && fetchesAll ? cellJoinFor(plan) : undefined;
 
@@ -108,17 +112,6 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
   const blockRows = Math.max(sliceRows, Math.ceil(target));
   const byBlocks = fit && !needsRegions ? blockJoin(plan, fit.covering, { blockRows, passes, quota }) : undefined;
 
-  const grouping = (region: Region) =>
-    fetchesAll ? groupsQuery(space, region) : limitedGroupsQuery(space, region, quota);
-
-  async function byGrouping(region: Region, reader: Reader): Promise<Evidence> {
-    const spool = await reader.spool(grouping(region));
-    const fetched = [{ layout: "groups" as const, spool, keyCopies: !fetchesAll && plan.key.length > 0 }];
-    if (spool.rows < quota.most) return { unchanged: 0, fetched };
-    const counted = tallyOfCounts(plan, at(await reader.rows(countGroupsQuery(space, region)), 0));
-    return { unchanged: 0, fetched, counted };
-  }
-
   async function work(slice: Slice, readers: Reader[]): Promise<Evidence> {
     const { region } = slice;
     const reader = at(readers, 0);
@@ -128,7 +121,7 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
     if (known?.every((rows) => rows === 0)) return { held: known, unchanged: 0, fetched: [] };
     const mayPair = canPair && joined !== "unfit" && region[0]?.kind !== "nulls";
     const held = mayPair ? (known ?? (await checkKeys(slice, reader))) : undefined;
-    if (!held) return byGrouping(region, reader);
+    if (!held) return groupRows(space, region, quota, reader);
     return { held, ...(await joinPairs({ space, region, rows: at(held, 0), quota }, reader)) };
   }
 
@@ -153,7 +146,9 @@ export async function joindiff(plan: Plan, keep: number, { dryRun, needsRegions 
     firstQueries: () => [
       {
         side: 0,
-        query: cellJoin?.query ?? (canPair ? limitedPairsQuery({ space, region, quota }) : grouping(region)),
+        query:
+          cellJoin?.query ??
+          (canPair ? limitedPairsQuery({ space, region, quota }) : limitedGroupsQuery(space, region, quota)),
       },
     ],
     work: byBlocks?.work ?? work,

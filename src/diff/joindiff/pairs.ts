@@ -1,9 +1,9 @@
 import { at } from "../../../adapters/errors.js";
 import type { Sql } from "../../../adapters/sql.js";
-import { DIFFERENCE_KINDS } from "../../model/result.js";
 import type { Reader } from "../../runtime/link.js";
 import type { Evidence, Fetched } from "../judge/evidence.js";
-import { differencesIn, type Tally, tallyOfCounts } from "../judge/tally.js";
+import { tallyOfCounts } from "../judge/tally.js";
+import type { DifferenceKind } from "../judge/verdicts.js";
 import type { KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import { countPairsQuery, pairsOfKindQuery, pairsQuery } from "./full-join.js";
@@ -26,28 +26,16 @@ export function limitedPairsQuery({ space, region, quota: { most }, outer }: Omi
   return most === Infinity ? query : joinDialect(space.plan).limit(query, most);
 }
 
-/** Examples of each kind that the others could have crowded out of a limited join. */
-async function moreExamples({ space, region, quota }: Join, counted: Tally, reader: Reader): Promise<Fetched[]> {
-  const fetched: Fetched[] = [];
-  for (const kind of DIFFERENCE_KINDS) {
-    const wanted = Math.min(quota.examples, counted[kind]);
-    const surelyFetched = Math.max(0, quota.most - (differencesIn(counted) - counted[kind]));
-    if (surelyFetched >= wanted) continue;
-    const spool = await reader.spool(joinDialect(space.plan).limit(pairsOfKindQuery(space, region, kind), wanted));
-    fetched.push({ layout: "pairs", spool, mayRepeat: true });
-  }
-  return fetched;
-}
-
 export async function joinPairs(join: Join, reader: Reader): Promise<Evidence> {
   const { space, region, rows, quota, outer } = join;
   const spool = await reader.spool(limitedPairsQuery(join));
   if (spool.rows === 0) return { unchanged: rows, fetched: [] };
-  const fetched = [{ layout: "pairs" as const, spool, ...(outer === undefined && { firstSideRows: rows }) }];
-  if (spool.rows < quota.most) return { unchanged: outer === undefined ? 0 : rows - spool.rows, fetched };
+  const first: Fetched = { layout: "pairs", spool, ...(outer === undefined && { firstSideRows: rows }) };
+  if (spool.rows < quota.most) return { unchanged: outer === undefined ? 0 : rows - spool.rows, fetched: [first] };
   const counts = at(await reader.rows(countPairsQuery(space, region, outer)), 0);
   const [left = null, right = null, changed = null, ...changes] = counts;
   const unchanged = String(rows - Number(counts[outer ?? 0]));
   const counted = tallyOfCounts(space.plan, [unchanged, left, right, changed, "0", "0", ...changes]);
-  return { unchanged: 0, fetched: [...fetched, ...(await moreExamples(join, counted, reader))], counted };
+  const ofKind = (kind: DifferenceKind) => pairsOfKindQuery(space, region, kind);
+  return { unchanged: 0, fetched: await quota.withEveryKind(first, counted, reader, ofKind), counted };
 }

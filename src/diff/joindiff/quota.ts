@@ -1,5 +1,13 @@
+import type { Sql } from "../../../adapters/sql.js";
+import { DIFFERENCE_KINDS } from "../../model/result.js";
+import type { Reader } from "../../runtime/link.js";
+import type { Scratch } from "../../runtime/scratch.js";
+import type { Fetched } from "../judge/evidence.js";
+import { kindsIn } from "../judge/load.js";
+import type { Tally } from "../judge/tally.js";
+import type { DifferenceKind } from "../judge/verdicts.js";
 import type { Plan } from "../plan/plan.js";
-import { engineCanCount } from "./join-values.js";
+import { engineCanCount, joinDialect } from "./join-values.js";
 
 /** Past this many differing rows, the engine is asked to count them. */
 const MOST_FETCHED = 100_000;
@@ -10,9 +18,27 @@ export interface Quota {
   readonly most: number;
   /** How many differences of each kind may be listed. */
   readonly examples: number;
+  /** Adds examples of each kind that the others have crowded out of pairs, or of groups without a key. */
+  withEveryKind(
+    first: Fetched,
+    counted: Tally,
+    reader: Reader,
+    ofKind: (kind: DifferenceKind) => Sql,
+  ): Promise<Fetched[]>;
 }
 
-export const quotaFor = (plan: Plan, slices: number, examples: number): Quota => ({
+export const quotaFor = (scratch: Scratch, plan: Plan, slices: number, examples: number): Quota => ({
   most: engineCanCount(plan) ? Math.max(Math.ceil(MOST_FETCHED / slices), examples * 4) : Infinity,
   examples,
+  async withEveryKind(first, counted, reader, ofKind) {
+    const kinds = DIFFERENCE_KINDS.filter((kind) => counted[kind] > 0);
+    if (kinds.length === 1 || examples === 0) return [first];
+    const found = await kindsIn(scratch, plan, first);
+    const fetched = [first];
+    for (const kind of kinds.filter((one) => found[one] < Math.min(examples, counted[one]))) {
+      const spool = await reader.spool(joinDialect(plan).limit(ofKind(kind), examples));
+      fetched.push({ ...first, spool, mayRepeat: true });
+    }
+    return fetched;
+  },
 });

@@ -3,7 +3,11 @@ import type { Spool } from "../../../adapters/contract.js";
 import type { Tally } from "./tally.js";
 
 /** Fetched rows. In each layout, "cells" are the texts of the shape's columns, in order. */
-export type Fetched = { readonly spool: Spool } & (
+export type Fetched = {
+  readonly spool: Spool;
+  /** Another spool of the same evidence and layout may hold some of its examples too. */
+  readonly mayRepeat?: boolean;
+} & (
   | {
       /** Cells of one side, after a constant if `padded`. */
       readonly layout: "rows";
@@ -15,8 +19,6 @@ export type Fetched = { readonly spool: Spool } & (
       readonly layout: "pairs";
       /** All rows of the first side in this part, unless `unchanged` has those that were not fetched. */
       readonly firstSideRows?: number;
-      /** Another spool of the same evidence may hold some of its lines too. */
-      readonly mayRepeat?: boolean;
     }
   | {
       /**

@@ -34,23 +34,36 @@ export const linesOf = (shape: RowShape, alike: readonly Fetched[]) =>
     widthOf(shape, at(alike, 0)),
   );
 
+/** Of lines in the `groups` layout: how many more copies one of the first two sides has than the other. */
+const excessOn = (side: number) => sql`sum(greatest(fields[${3 + side}]::bigint - fields[${4 - side}]::bigint, 0))`;
+
+/** The differences of each kind in two sides' pairs, or in their groups if they have no key. */
+export async function kindsIn(scratch: Scratch, shape: RowShape, fetched: Fetched) {
+  const lacking = (side: number) => sql`count_if(fields[${side * (shape.columns.length + 1) + 1}] = '0')`;
+  const isPairs = fetched.layout === "pairs";
+  const counts = isPairs ? [lacking(1), lacking(0)] : [excessOn(0), excessOn(1)];
+  const found = await scratch.run(sql`select ${join(counts)} from ${await linesOf(shape, [fetched])}`);
+  const [removed = 0, added = 0] = at(found, 0).map(Number);
+  return { removed, added, changed: isPairs ? fetched.spool.rows - removed - added : 0 };
+}
+
 /** The `cells` of one side's rows among those lines. */
-function rowsOfSide({ sides, columns, key }: RowShape, fetched: Fetched, lines: Sql, side: number): Sql {
+function rowsOfSide({ sides, columns, key }: RowShape, alike: readonly Fetched[], lines: Sql, side: number): Sql {
+  const fetched = at(alike, 0);
+  const select = alike.some(({ mayRepeat }) => mayRepeat) ? sql`select distinct` : sql`select`;
   const fields = (start: number, length = columns.length) => sql`fields[${start + 1}:${start + length}]`;
   if (fetched.layout === "rows") return sql`select ${fetched.padded ? fields(1) : sql`fields`} as cells from ${lines}`;
   if (fetched.layout === "pairs") {
     const start = side * (columns.length + 1);
-    return sql`select ${fields(start + 1)} as cells from ${lines} where fields[${start + 1}] = '1'`;
+    return sql`${select} ${fields(start + 1)} as cells from ${lines} where fields[${start + 1}] = '1'`;
   }
   const start = 2 + sides.length;
   const inKey = sql`over (partition by ${fields(start, key.length)})`;
-  const excess = (more: number, fewer: number) =>
-    sql`sum(greatest(fields[${3 + more}]::bigint - fields[${3 + fewer}]::bigint, 0)) ${inKey}`;
   // The few rows that a limit has left of a key could pass for a changed one.
-  const isFalsePair = sql`fields[2] = '0' and ${excess(0, 1)} = 1 and ${excess(1, 0)} = 1`;
+  const isFalsePair = sql`fields[2] = '0' and ${excessOn(0)} ${inKey} = 1 and ${excessOn(1)} ${inKey} = 1`;
   const isJudged = sql`qualify count(*) ${inKey} >= fields[2]::bigint and not (${isFalsePair})`;
   return sql`select cells from (select ${fields(start)} as cells, unnest(range(fields[${3 + side}]::bigint)) from (
-    select * from ${lines} where fields[1] = '0' ${key.length > 0 ? isJudged : sql``}))`;
+    ${select} * from ${lines} where fields[1] = '0' ${key.length > 0 ? isJudged : sql``}))`;
 }
 
 const firstSideRowsOf = (one: Fetched) => (one.layout === "pairs" ? one.firstSideRows : undefined);
@@ -71,13 +84,10 @@ export async function loadSide(batch: Batch, fetched: readonly Fetched[], side: 
   const { shape, scratch, run, lines } = batch;
   const own = fetched.filter((one) => one.spool.rows > 0 && (one.layout !== "rows" || one.side === side));
   const read = async (alike: readonly Fetched[]) =>
-    lines?.read(alike.map(({ spool }) => spool)) ?? rowsOfSide(shape, at(alike, 0), await linesOf(shape, alike), side);
+    lines?.read(alike.map(({ spool }) => spool)) ?? rowsOfSide(shape, alike, await linesOf(shape, alike), side);
   const parts = await Promise.all(groupAlike(own).map(read));
   const none = sql`select null::varchar${lines ? sql`` : sql`[]`} as cells where false`;
-  const all = parts.length > 0 ? join(parts, sql` union all `) : none;
-  const rows = own.some((one) => one.layout === "pairs" && one.mayRepeat)
-    ? sql`select distinct cells from (${all})`
-    : all;
+  const rows = parts.length > 0 ? join(parts, sql` union all `) : none;
   const id = rowId(scratch, shape.identity, side, sql`identity`);
   const [loaded] = await run(sql`create temp table ${sideTable(side)} as select cells, ${id} as id, 0::bigint as slot
     from (select cells, ${listOf(batch, sql`cells`, shape.identity.length)} as identity from (${rows}))`);
