@@ -111,6 +111,7 @@ export function describeDiffs(fixture: Fixture, other: "postgresql" | "duckdb"):
     test.each([
       ["no key repeats", "n", {}],
       ["a key repeats", "case when n = 3 then 2 else n end", {}],
+      ["many keys repeat", "case when n < 5000 then 0 else n end", {}],
       ["there is no key", "n", { key: undefined, noKey: true }],
     ])("joindiff counts very many differences and lists each kind, where %s", async (_, id, keying) => {
       const quoted = fixture.quoteName ?? doubling('"');
@@ -122,8 +123,9 @@ export function describeDiffs(fixture: Fixture, other: "postgresql" | "duckdb"):
       }));
       const { rows, differences, cost } = await compare(left, right, { algorithm: "joindiff", samples: 6, ...keying });
       const kinds = new Set(differences.map(({ kind }) => kind));
-      const expected = "noKey" in keying ? { removed: 119_999, added: 119_999 } : { removed: 1, added: 1 };
+      const expected = "noKey" in keying ? { removed: 119_999, added: 119_999 } : { unchanged: 0 };
       expect(rows).toMatchObject(expected);
+      expect(rows.changed + rows.removed).toBe(119_999);
       expect([...kinds].sort()).toEqual(rows.changed > 0 ? ["added", "changed", "removed"] : ["added", "removed"]);
       // SQLite gives a query's columns no type, so only the judge can count them.
       if (fixture.name !== "SQLite") expect(cost.rows_fetched).toBeLessThan(210_000);

@@ -22,6 +22,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/lag\(dd_hash\)/, "keys checked by their sorted hashes"],
   [/as on_left|sum\(case when l\.dd_0 is not null/, "differences counted by the engine"],
   [/where [lr]\.dd_0 is null limit|\ninner join |collapsed where total/, "examples of one kind fetched apart"],
+  [/set apart from the join/, "unfit keys set apart from a join"],
   [/lead\(key\)/, "cancelled keys checked for rising runs"],
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
   [/^A copy of .* was sorted/, "files sorted for an index"],

@@ -250,6 +250,18 @@ function scattered(random: Random, base: readonly Row[][], columns: readonly Col
   return copies;
 }
 
+/** Of a few rows, which every side draws among, repeats some or takes a part of their key away. */
+function withUnfitKeys(random: Random, base: readonly Row[][], columns: readonly Column[]): Row[][] {
+  const copies = [...base];
+  for (const at of [3, 4, 100].filter(() => random.chance(0.5))) {
+    const edit = { copies, at, place: columns.length - 1, columns, random };
+    if (random.chance(0.25)) setCell({ ...edit, place: columns[1].isKey ? random.integer(0, 1) : 0 }, () => null);
+    else copies[at] = [...copies[at], ...copies[at]];
+    if (random.chance(0.5)) nudge(edit);
+  }
+  return copies;
+}
+
 /** Changes so many rows that the engine of a join counts them. */
 function nudged(random: Random, base: readonly Row[][], columns: readonly Column[]): Row[][] {
   const copies = [...base];
@@ -282,7 +294,10 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const size = random.fork("size").weighted(SIZE_CLASSES[sizeClass]);
   // A slice has several runs of unequal buckets to fetch as ranges only in a table of some length.
   const hasManyRanges = sizeClass === "any" && size.rows[1] === 400 && !size.cell && random.part("many ranges", 0.15);
-  const count = hasManyRanges ? hasManyRanges.integer(600, 990) : random.fork("rows").integer(...size.rows);
+  // So does a join that sets rows apart, since they have to be few among the others.
+  const isMiddling = sizeClass === "any" && size.rows[1] === 400 && !size.cell && !hasManyRanges;
+  const hasUnfitKeys = isMiddling ? random.part("a few unfit keys", 0.2) : undefined;
+  const count = (hasManyRanges || hasUnfitKeys)?.integer(600, 990) ?? random.fork("rows").integer(...size.rows);
   const isLarge = count > 100_000;
   // Slices need a key with ranges and an index on every side, which chance alone seldom gives.
   const indexed = stores.filter(({ hasIndexes }) => hasIndexes);
@@ -315,7 +330,9 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
   const files = CANCELLING_STORES.flatMap((one) => able.filter(({ name }) => name === one));
   const oneExport = files.length > 0 && random.part("one export", 0.25) ? random.within("both") : undefined;
   const names = ["left", "right", ...(!oneExport && random.part("third source", 0.12) ? ["source3"] : [])];
-  const one = random.fork("one store").chance(0.3) ? random.fork("store").weighted(able) : undefined;
+  const one = random.fork("one store").chance(hasUnfitKeys ? 0.9 : 0.3)
+    ? random.fork("store").weighted(able)
+    : undefined;
   const shared = oneExport?.fork("store").pick(files) ?? one;
   const isCopy = random.fork("copy").chance(0.15);
   const shuffling = ({ name }: Store) => (isInPasses ? 1 : oneExport && name !== "csv" ? 0 : 0.3);
@@ -326,7 +343,12 @@ export function makeData(random: Random, stores: readonly Store[], sizeClass: Si
     const scatter = (isSliced || isRanged) && index === 1 ? own.part("scattered", 0.6) : undefined;
     const everywhere = isLarge && index === 1 ? own.part("nearly every row differs", 0.2) : undefined;
     const spread = everywhere ? nudged(everywhere, base, columns) : scatter ? scattered(scatter, base, columns) : base;
-    const rows = editedRows(own, spread, columns, edits);
+    const rows = editedRows(
+      own,
+      hasUnfitKeys ? withUnfitKeys(own.fork("unfit"), spread, columns) : spread,
+      columns,
+      edits,
+    );
     return {
       name,
       store,

@@ -22,8 +22,8 @@ const kept = (what: string, index: number) => keyword(`${what}_${index}`);
  */
 export interface CellJoin {
   readonly query: Sql;
-  /** "unfit" if a key repeats or is NULL; "unknown" if the keys have to be checked before a join. */
-  run(reader: Reader): Promise<Evidence | "unfit" | "unknown">;
+  /** Nothing, if a key may repeat or be NULL. */
+  run(reader: Reader): Promise<Evidence | undefined>;
 }
 
 function keyedPairsQuery(plan: Plan, { pack }: Packing): Sql {
@@ -91,11 +91,11 @@ export function cellJoinFor(plan: Plan): CellJoin | undefined {
   const query = dialect.limit(keyedPairsQuery(plan, packing), most);
 
   const run: CellJoin["run"] = async (reader) => {
-    if (await startsWithRepeats(plan, reader)) return "unknown";
+    if (await startsWithRepeats(plan, reader)) return undefined;
     const pairs = await reader.call(async (session, signal) => session.keep?.(query, signal));
     try {
-      if (!pairs || pairs.rows >= most) return "unknown";
-      if ((await countKeys(plan, reader, pairs.from, (index) => kept("key", index))) < pairs.rows) return "unfit";
+      if (!pairs || pairs.rows >= most) return undefined;
+      if ((await countKeys(plan, reader, pairs.from, (index) => kept("key", index))) < pairs.rows) return undefined;
       const isAdded = sql`${kept("cells", 0)} is null and ${kept("cells", 1)} is not null`;
       const [added] = at(await reader.rows(sql`select sum(${flag(isAdded)}) from ${pairs.from}`), 0);
       const firstSideRows = pairs.rows - Number(added);

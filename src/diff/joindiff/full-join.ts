@@ -2,18 +2,12 @@ import { at } from "../../../adapters/errors.js";
 import { allOf, anyOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
-import { keyValue } from "../hashdiff/checksum.js";
 import type { DifferenceKind } from "../judge/verdicts.js";
 import type { Plan } from "../plan/plan.js";
 import { inTypedSpelling, isOftenRespelled } from "../plan/respelling.js";
-import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
-import type { Slice } from "../ranges/slices.js";
-import { carriedColumns, isExactInteger, joinDialect } from "./join-values.js";
-
-/** A set with a bit for each of so many keys takes 64 MB on each thread. */
-export const MOST_KEY_BITS = 2 ** 29;
+import { carriedColumns, joinDialect } from "./join-values.js";
 
 const valueOn = (side: number, column: number) => keyword(`${side === 0 ? "l" : "r"}.dd_${column}`);
 const isOn = (side: number) => sql`${valueOn(side, 0)} is not null`;
@@ -77,30 +71,4 @@ export function countPairsQuery(space: KeySpace, region: Region, outer?: number)
   const conditions = [isOn(0), isOn(1), onBoth, ...changes.map((change) => sql`${onBoth} and ${change}`)];
   const sums = conditions.map((condition) => joinDialect(space.plan).integerText(sql`sum(${flag(condition)})`));
   return sql`select ${join(sums.map((value, index) => sql`${value} as out_${index}`))}\n${from}\nwhere ${differs}`;
-}
-
-/** Whether a side's keys must be looked at before a join can be trusted with them. */
-export const needsKeyCheck = (plan: Plan, side: number): boolean =>
-  !plan.provenUnique[side] ||
-  plan.key.some(({ columns, types }) => at(columns, side).nullable || at(types, side).blankIsNull);
-
-/** A side's rows and, if its keys need a check, how many distinct keys without a NULL it has. `within` is sure to hold them all. */
-export function keyCheckQuery(space: KeySpace, region: Region, side: number, within?: Slice["extent"]): Sql {
-  const { plan } = space;
-  const dialect = joinDialect(plan);
-  const counts = [sql`count(*)`];
-  if (needsKeyCheck(plan, side)) {
-    // As the join will read them: there a file's empty cell is NULL.
-    const parts = carriedColumns(plan).slice(0, plan.key.length);
-    const isWhole = allOf(parts.map(({ read }) => sql`${read(side)} is not null`));
-    const only = parts.length === 1 ? at(parts, 0) : undefined;
-    const isInteger = only && isExactInteger(dialect, at(only.column.types, side));
-    const whole = only ? only.exact(only.read(side)) : sql`case when ${isWhole} then ${keyValue(plan, side)} end`;
-    const key = only && isInteger ? columnName(only.column, side) : whole;
-    const cheaply =
-      isInteger && only?.isNative && within && dialect.countDistinctBetween?.(key, within.low, within.high - 1n);
-    counts.push(cheaply || sql`count(distinct ${key})`);
-  }
-  const values = numbered(counts.map((value) => dialect.integerText(value)));
-  return sql`select ${values} ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}`;
 }

@@ -1,4 +1,3 @@
-import { at } from "../../../adapters/errors.js";
 import { allOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
@@ -6,22 +5,12 @@ import type { DifferenceKind } from "../judge/verdicts.js";
 import { mayHaveDuplicates, type Plan } from "../plan/plan.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
-import { type Carried, carriedColumns, joinDialect } from "./join-values.js";
+import { carriedColumns, grouping, joinDialect } from "./join-values.js";
 
 // Each level names its values anew, since some engines let an alias shadow the column that it was made from.
 const named = (level: string) => (index: number) => keyword(`${level}_${index}`);
 const [read, grouped, folded] = [named("dd"), named("grouped"), named("folded")];
 const [copies, total] = [named("copies"), named("total")];
-
-/** What to select and what to group by, for one value per column. */
-function grouping(plan: Plan, carried: readonly Carried[], value: (index: number) => Sql) {
-  const groupsByStandIn = joinDialect(plan).groupingDigest !== undefined;
-  const by = carried.map((column, index) => column.grouped(value(index)));
-  const selected = carried.map(({ isNative }, index) =>
-    groupsByStandIn && !isNative ? sql`max(${value(index)})` : at(by, index),
-  );
-  return { by, selected };
-}
 
 const aliased = (values: readonly Sql[], alias: (index: number) => Sql) =>
   values.map((value, index) => sql`${value} as ${alias(index)}`);

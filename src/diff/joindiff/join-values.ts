@@ -70,6 +70,16 @@ export function carriedColumns(plan: Plan): Carried[] {
   });
 }
 
+/** What to select and what to group by, for one value per column. */
+export function grouping(plan: Plan, carried: readonly Carried[], value: (index: number) => Sql) {
+  const groupsByStandIn = joinDialect(plan).groupingDigest !== undefined;
+  const by = carried.map((column, index) => column.grouped(value(index)));
+  const selected = carried.map(({ isNative }, index) =>
+    groupsByStandIn && !isNative ? sql`max(${value(index)})` : at(by, index),
+  );
+  return { by, selected };
+}
+
 /** A side's key as a join compares it, where a file's empty cell is NULL, and the condition that no part is NULL. */
 export function joinKey(plan: Plan, side: number): { parts: Sql[]; isWhole: Sql } {
   const carried = carriedColumns(plan).slice(0, plan.key.length);

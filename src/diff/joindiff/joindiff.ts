@@ -12,14 +12,15 @@ import { selfCheck } from "../self-check/self-check.js";
 import type { PlannerOptions, Strategy } from "../strategy.js";
 import { blockJoin } from "./block-join.js";
 import { cellJoinFor } from "./cell-join.js";
-import { keyCheckQuery, needsKeyCheck } from "./full-join.js";
 import { groupRows, limitedGroupsQuery } from "./groups.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
 import { fitKeysOf } from "./key-bits.js";
+import { countKeys, type KeyCount, needsKeyCheck } from "./key-check.js";
 import { rowsWithDistinctHashes } from "./key-hashes.js";
 import { rowsWithDistinctLowBits } from "./low-bits.js";
 import { joinPairs, limitedPairsQuery } from "./pairs.js";
 import { quotaFor } from "./quota.js";
+import { canSetApart, joinAroundUnfitKeys } from "./unfit-keys.js";
 
 /** A join of this many rows fits in memory. */
 const SLICE_ROWS = 2 ** 19;
@@ -89,18 +90,16 @@ export async function joindiff(
     return known ?? (isChecked && !survey.isDense ? rowsWithDistinctHashes(plan, side, ask) : undefined);
   }
 
-  /** The rows of the left side and of any other that was checked, if both sides' keys are fit for a join. */
-  async function checkKeys({ region, extent }: Slice, reader: Reader): Promise<number[] | undefined> {
+  /** Of the left side and of any other that needs a check. Nothing, if too many keys are unfit for a join. */
+  async function checkKeys({ region, extent }: Slice, reader: Reader): Promise<KeyCount[] | undefined> {
     // Tables in this process hold still, so the survey's bounds are exact.
     const within = inProcess && survey.isDense ? extent : undefined;
     const counts = [];
     for (const side of [0, 1].filter((one) => one === 0 || needsKeyCheck(plan, one))) {
-      const known = region.length === 0 ? await rowsIfPlainlyFit(side, reader) : undefined;
-      const [all, distinct = all] = known
-        ? [known]
-        : at(await reader.rows(keyCheckQuery(space, region, side, within)), 0);
-      if (all !== distinct) return undefined;
-      counts.push(Number(all));
+      const rows = region.length === 0 ? await rowsIfPlainlyFit(side, reader) : undefined;
+      const count = rows ? { rows, unfit: 0 } : await countKeys(space, region, side, reader, within);
+      if (count.unfit !== 0 && !canSetApart(plan, count)) return undefined;
+      counts.push(count);
     }
     return counts;
   }
@@ -112,17 +111,24 @@ export async function joindiff(
   const blockRows = Math.max(sliceRows, Math.ceil(target));
   const byBlocks = fit && !needsRegions ? blockJoin(plan, fit.covering, { blockRows, passes, quota }) : undefined;
 
+  async function byJoining(slice: Slice, reader: Reader): Promise<Evidence | undefined> {
+    const { region } = slice;
+    const counts = fit?.rows.get(slice)?.map((rows) => ({ rows, unfit: 0 })) ?? (await checkKeys(slice, reader));
+    if (!counts) return undefined;
+    const joined = counts.some(({ unfit }) => unfit !== 0)
+      ? await joinAroundUnfitKeys({ space, region, quota }, counts, reader)
+      : await joinPairs({ space, region, rows: at(counts, 0).rows, quota }, reader);
+    return joined && { held: counts.map(({ rows }) => rows), ...joined };
+  }
+
   async function work(slice: Slice, readers: Reader[]): Promise<Evidence> {
     const { region } = slice;
     const reader = at(readers, 0);
-    const joined = cellJoin && region.length === 0 ? await cellJoin.run(reader) : "unknown";
-    if (typeof joined !== "string") return joined;
     const known = fit?.rows.get(slice);
     if (known?.every((rows) => rows === 0)) return { held: known, unchanged: 0, fetched: [] };
-    const mayPair = canPair && joined !== "unfit" && region[0]?.kind !== "nulls";
-    const held = mayPair ? (known ?? (await checkKeys(slice, reader))) : undefined;
-    if (!held) return groupRows(space, region, quota, reader);
-    return { held, ...(await joinPairs({ space, region, rows: at(held, 0), quota }, reader)) };
+    const byCells = region.length === 0 ? await cellJoin?.run(reader) : undefined;
+    const mayPair = canPair && region[0]?.kind !== "nulls";
+    return byCells ?? (mayPair ? await byJoining(slice, reader) : undefined) ?? groupRows(space, region, quota, reader);
   }
 
   // An engine in this process already uses every core, and its memory is ours.
@@ -136,7 +142,7 @@ export async function joindiff(
     notes: [
       ...(byBlocks?.notes ?? [
         canPair
-          ? "A full join, or a grouping where keys repeat or are NULL."
+          ? "A full join, or a grouping where many keys repeat or are NULL."
           : "All sides are stacked and grouped, in one scan.",
       ]),
       ...(fetchesAll ? [] : ["If very many rows differ, the engine counts them, and only examples travel."]),

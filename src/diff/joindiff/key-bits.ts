@@ -6,8 +6,8 @@ import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Slice } from "../ranges/slices.js";
 import type { Survey } from "../ranges/survey.js";
-import { MOST_KEY_BITS } from "./full-join.js";
 import { isExactInteger, joinDialect } from "./join-values.js";
+import { MOST_KEY_BITS } from "./key-check.js";
 
 /** Of two sides whose keys are unique and not NULL. */
 export interface FitKeys {

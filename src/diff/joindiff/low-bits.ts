@@ -4,8 +4,8 @@ import { type Sql, sql } from "../../../adapters/sql.js";
 import { rowsOf } from "../../source/side.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
-import { MOST_KEY_BITS } from "./full-join.js";
 import { isExactInteger } from "./join-values.js";
+import { MOST_KEY_BITS } from "./key-check.js";
 
 /**
  * A side's rows, if the low bits of its integer key show no key twice and none NULL. That holds for keys that count up, and

@@ -43,7 +43,7 @@ export interface Evidence {
   readonly fetched: readonly Fetched[];
   /** Rows of all sides that were fetched, found identical, and counted as `unchanged`. */
   readonly dropped?: number;
-  /** The engine counted this part exactly. The fetched rows then only serve as examples. */
+  /** The engine counted this part exactly, but for any fetched `rows`. Its pairs and groups then only serve as examples. */
   readonly counted?: Tally;
 }
 

@@ -54,10 +54,13 @@ export class Judge {
     this.#count({ ...emptyTally(this.shape), unchanged });
     for (const { layout, spool } of fetched) this.#rowsFetched += spool.rows * (layout === "pairs" ? 2 : 1);
     if (counted) {
-      await this.#judge(fetched, { areExamples: true });
-      return this.#count(counted);
+      await this.#judge(
+        fetched.filter(({ layout }) => layout !== "rows"),
+        { areExamples: true },
+      );
+      this.#count(counted);
     }
-    this.#ready.push(...fetched);
+    this.#ready.push(...fetched.filter(({ layout }) => !counted || layout === "rows"));
     if (rowsIn(fetched) > 0) this.scratch.openAhead();
     if (!sharesKeys && rowsIn(this.#ready) >= (this.limit < Infinity ? 1 : BATCH_ROWS)) {
       this.#count(await this.#judge(this.#ready.splice(0)));

@@ -1,10 +1,11 @@
 import { at } from "../../../adapters/errors.js";
 import type { ColumnType } from "../../../adapters/kinds.js";
-import { anyOf, join, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
+import { anyOf, keyword, type Sql, sql, text } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { canonicalSteps } from "../../model/values/codec.js";
 import type { Plan } from "../plan/plan.js";
 import { columnName } from "../plan/spelling.js";
+import { isAmong } from "../ranges/conditions.js";
 
 /** Texts that every engine takes as a literal of the kind, whatever the column's width or character set. */
 const PORTABLE: Partial<Record<string, RegExp>> = {
@@ -39,18 +40,6 @@ export function isListed(plan: Plan, column: PlannedColumn, side: number, values
   const present = values.filter((value) => value !== null);
   const literals = present.map(literal);
   const whole = type.kind === "integer" && dialect.inManyIntegers?.(columnName(column, side), present);
-  const size = dialect.longestList ?? Number.MAX_SAFE_INTEGER;
-  const lists = whole
-    ? [whole]
-    : Array.from(
-        { length: Math.ceil(literals.length / size) },
-        (_, index) => sql`${columnName(column, side)} in (${join(literals.slice(index * size, (index + 1) * size))})`,
-      );
+  const lists = present.length > 0 ? [whole || isAmong(dialect, columnName(column, side), literals)] : [];
   return anyOf(values.includes(null) ? [...lists, sql`${columnName(column, side)} is null`] : lists);
 }
-
-/** The plan for fewer rows. */
-export const filtered = (plan: Plan, conditions: (side: number) => readonly Sql[]): Plan => ({
-  ...plan,
-  sides: plan.sides.map((side, index) => ({ ...side, filters: [...side.filters, ...conditions(index)] })),
-});

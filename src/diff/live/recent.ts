@@ -8,8 +8,7 @@ import { fetchRegion } from "../fetch.js";
 import { type Judgement, withPending } from "../judge/judgement.js";
 import { loadSide, sideTable } from "../judge/load.js";
 import { differencesIn } from "../judge/tally.js";
-import type { Plan } from "../plan/plan.js";
-import { filtered } from "./key-filter.js";
+import { filtered, type Plan } from "../plan/plan.js";
 import { narrowedTo } from "./second-look.js";
 
 /** Makes the differing keys that are too recent on any side pending. They are read after the rows, so none can slip between. */

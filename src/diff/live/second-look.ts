@@ -6,10 +6,10 @@ import type { Differences } from "../judge/differences.js";
 import { type Judgement, withDifferences } from "../judge/judgement.js";
 import { differencesIn } from "../judge/tally.js";
 import { cellOn, isOn } from "../judge/verdicts.js";
-import type { Plan } from "../plan/plan.js";
+import { filtered, type Plan } from "../plan/plan.js";
 import { isSeekableOn } from "../ranges/key-axis.js";
 import type { PlannerOptions } from "../strategy.js";
-import { canList, filtered, isListed } from "./key-filter.js";
+import { canList, isListed } from "./key-filter.js";
 import type { Paced } from "./paced.js";
 
 /** With more differing keys than this, a second look reads the whole table again. */

@@ -1,5 +1,6 @@
 import { DiffError } from "../../../adapters/errors.js";
 import { listNames } from "../../../adapters/names.js";
+import type { Sql } from "../../../adapters/sql.js";
 import type { RunOptions } from "../../../conf/request.js";
 import type { PlannedColumn, RowShape } from "../../model/shape.js";
 import { ruleFor } from "../../model/values/rule.js";
@@ -133,3 +134,9 @@ export function makePlan(sides: readonly Side[], given: PlanOptions): Plan {
 /** Whether a side must be searched for duplicate keys. */
 export const mayHaveDuplicates = (plan: Plan, side: number): boolean =>
   plan.countsDuplicates && !plan.provenUnique[side];
+
+/** The plan for fewer rows. */
+export const filtered = (plan: Plan, conditions: (side: number) => readonly Sql[]): Plan => ({
+  ...plan,
+  sides: plan.sides.map((side, index) => ({ ...side, filters: [...side.filters, ...conditions(index)] })),
+});

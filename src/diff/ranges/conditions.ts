@@ -1,5 +1,6 @@
+import type { Dialect } from "../../../adapters/dialect.js";
 import { at, internalError } from "../../../adapters/errors.js";
-import { allOf, anyOf, flag, keyword, type Sql, sql } from "../../../adapters/sql.js";
+import { allOf, anyOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import type { Plan } from "../plan/plan.js";
 import { columnsText } from "../plan/row-text.js";
 import { columnName } from "../plan/spelling.js";
@@ -73,6 +74,13 @@ function inAny(
     allOf([within({ high: low }), inAny(spans.slice(0, middle), within, true)]),
     allOf([within({ low }), inAny(spans.slice(middle), within, true)]),
   ]);
+}
+
+/** A value is one of some literals, in lists as long as the engine takes. */
+export function isAmong({ longestList = Number.MAX_SAFE_INTEGER }: Dialect, value: Sql, literals: readonly Sql[]): Sql {
+  const list = (index: number) => join(literals.slice(index * longestList, (index + 1) * longestList));
+  const length = Math.ceil(literals.length / longestList);
+  return anyOf(Array.from({ length }, (_, index) => sql`${value} in (${list(index)})`));
 }
 
 function inBuckets(space: KeySpace, buckets: Buckets, side: number): Sql {
