@@ -3,6 +3,7 @@ import { at } from "../errors.js";
 import type { ColumnType } from "../kinds.js";
 import { join, keyword, name, type Sql, sql, text } from "../sql.js";
 import { cells } from "./cells.js";
+import { doubleText, floatText, geometryText } from "./floats.js";
 import { packing } from "./packing.js";
 import { respell } from "./respell.js";
 
@@ -13,10 +14,8 @@ function valueText(value: Sql, type: ColumnType): Sql {
     case "decimal":
       // With no room for a whole digit, a half prints as .5
       return type.precision === type.scale ? sql`regexp_replace(${asText(value)}, '^(-?)\\.', '\\10.')` : asText(value);
-    case "float": {
-      const digits = asText(sql`cast(${value} as double) + 0`); // adding 0 turns -0 into 0
-      return sql`case when isnan(${value}) then 'NaN' else replace(replace(${digits} || ';', '.0;', ''), ';', '') end`;
-    }
+    case "float":
+      return floatText(value);
     case "timestamp":
       return type.zoned ? sql`replace(${asText(value)}, '+00', '')` : asText(value);
     case "binary":
@@ -24,7 +23,7 @@ function valueText(value: Sql, type: ColumnType): Sql {
     case "json":
       return ownJson(value, type, 0) ?? toJson(value);
     default:
-      return standard.text(value, type);
+      return type.notation === "geometry" ? geometryText(value) : standard.text(value, type);
   }
 }
 
@@ -39,13 +38,19 @@ function ownJson(value: Sql, type: ColumnType, depth: number): Sql | undefined {
   if (type.native === "JSON") return depth === 0 ? asText(value) : apartFromNull(asText(value));
   if (type.native === "VARIANT") return asText(sql`cast(${value} as json)`);
   if (type.kind === "decimal" && type.precision === type.scale) return valueText(value, type);
-  if (type.kind === "binary") return toJson(valueText(value, type));
+  if (type.kind === "binary" || type.notation === "geometry") return toJson(valueText(value, type));
   if (type.kind === "float" && type.bits === 32) return toJson(sql`cast(${asText(value)} as double)`);
   if (type.kind === "interval") return toJson(sql`replace(${asText(value)}, 'month', 'mon')`);
   if (type.kind === "timestamp") {
     return toJson(sql`regexp_replace(replace(${asText(value)}, ' ', 'T'), '\\+00$', '+00:00')`);
   }
   return type.parts && nestedJson(value, type.native, type.parts, depth);
+}
+
+/** `to_json` casts a map's keys to text, and so misprints their doubles. */
+function keyJson(key: Sql, { kind, native }: ColumnType): Sql | undefined {
+  if (kind === "float") return toJson(doubleText(key));
+  return native.includes("DOUBLE") ? toJson(key) : undefined;
 }
 
 function nestedJson(value: Sql, native: string, { shape, fields }: NonNullable<ColumnType["parts"]>, depth: number) {
@@ -56,7 +61,8 @@ function nestedJson(value: Sql, native: string, { shape, fields }: NonNullable<C
       ? sql`union_extract(${value}, ${text(field.name)})`
       : sql`struct_extract_at(${shape === "struct" ? value : item}, ${index + 1})`;
     const part = shape === "list" ? item : extracted;
-    const own = ownJson(part, field.type, depth + 1);
+    const own =
+      ownJson(part, field.type, depth + 1) ?? (shape === "map" && index === 0 ? keyJson(part, field.type) : undefined);
     const json = sql`coalesce(${own ?? toJson(part)}, 'null')`;
     return { tag: field.name, own, json, entry: sql`${text(`${JSON.stringify(field.name)}:`)} || ${json}` };
   });

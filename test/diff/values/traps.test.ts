@@ -207,6 +207,23 @@ describe("a MySQL server with a small packet limit, no zone tables and unhelpful
   });
 });
 
+test.each(["duckdb", "postgresql", "mysql"] as const)("%s gives every power of two its own digits", async (engine) => {
+  const { run, table } = { duckdb, postgresql, mysql }[engine];
+  const powers = Array.from({ length: 2098 }, (_, id) => ({ id, v: 2 ** (id - 1074) }));
+  await run(`create table powers (id int, v double precision);
+    insert into powers values ${powers.map(({ id, v }) => `(${id}, '${v}')`)}`);
+  expect((await compare(table("powers"), { rows: powers }, { key: ["id"] })).rows.unchanged).toBe(2098);
+});
+
+test("a 32-bit float equals the shortest decimal that PostgreSQL prints for it, also at a tie or a power of two", async () => {
+  await postgresql.run(`create table singles as select row_number() over () as id, v::real from (
+      select 2 ^ n from generate_series(-149, 127) n union all select -(n * 1021 + 0.25) from generate_series(1, 4000) n
+      union all select n / 8.0 + 131072 from generate_series(1, 16) n) given(v);
+    create table printed as select id, v::text::numeric as v from singles`);
+  const { differences } = await compare(postgresql.table("singles"), postgresql.table("printed"), { key: ["id"] });
+  expect(differences).toEqual([]);
+});
+
 describe("DuckDB's casts", () => {
   test("text 1.49 is not the integer 1", async () => {
     expect(await changed(make(duckdb, "text", "'1.49'", "'1.0'"), make(duckdb, "int", "1", "1"))).toBe("1");
@@ -215,6 +232,19 @@ describe("DuckDB's casts", () => {
   test("2^53 + 1 is not the double 2^53", async () => {
     const [even, odd] = ["9007199254740992", "9007199254740993"];
     expect(await changed(make(duckdb, "bigint", odd, even), make(duckdb, "double", even, even))).toBe("1");
+  });
+
+  test.each([
+    ["double", "X"],
+    ["double[]", "[X]"],
+    ["map(double, int)", "map([X], [1])"],
+    ["map(double[], int)", "map([[X]], [1])"],
+    ["geometry", "format('POINT ({} 1)', to_json(X))"],
+    ["geometry[]", "[format('POINT ({} 1)', to_json(X))]"],
+  ])("2^81 is not 2^82, as which it is printed, in a %s", async (type, form) => {
+    const holding = (...values: string[]) => make(duckdb, type, ...values.map((value) => form.replace("X", value)));
+    const [left, right] = [holding("2 ** 81", "-(2 ** 91)", "2 ** 807"), holding("2 ** 82", "-(2 ** 92)", "2 ** 807")];
+    expect(await changed(left, right)).toBe("1,2");
   });
 
   test("decimals past 38 digits", async () => {
