@@ -10,13 +10,31 @@ export function canonicalNumber(text: string): string {
   return number ? formatDecimal(number) : (nonFinite(text) ?? text);
 }
 
+const LEAST_NORMAL_SINGLE = 2 ** -126;
+
+/** The decimals of so many digits that may read back as a positive 32-bit float, the better first. */
+function decimalsNear(single: number, digits: number): number[] {
+  const nearest = single.toExponential(digits - 1);
+  function beside(step: number) {
+    const [units, power] = nearest.replace(".", "").split("e").map(Number);
+    return Number(`${Number(units) + step}e${Number(power) - digits + 1}`);
+  }
+  // JavaScript rounds a tie up, and the engines and exporters round it to an even digit.
+  const finer = /[13579]e/.test(nearest) ? single.toExponential(digits) : "";
+  if (finer.includes("5e") && Number(finer) === single) return [beside(-1), Number(nearest)];
+  // A power of two has twice the room above it as below.
+  return 2 ** Math.round(Math.log2(single)) === single ? [Number(nearest), beside(1)] : [Number(nearest)];
+}
+
 /** The shortest decimal that reads back as this 32-bit float. */
 function shortestSingle(single: number): string {
-  for (let digits = 1; digits < 9; digits++) {
-    const candidate = Number(single.toPrecision(digits));
-    if (Math.fround(candidate) === single) return String(candidate);
+  if (single <= 0) return single === 0 ? "0" : `-${shortestSingle(-single)}`;
+  // Only one decimal of up to six digits reads back as a normal float.
+  for (let digits = single < LEAST_NORMAL_SINGLE ? 1 : 6; digits <= 9; digits++) {
+    const found = decimalsNear(single, digits).find((decimal) => Math.fround(decimal) === single);
+    if (found) return String(found);
   }
-  return String(Number(single.toPrecision(9)));
+  return String(single);
 }
 
 const shortest = (double: number, asSingle: boolean) =>
