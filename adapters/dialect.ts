@@ -15,7 +15,7 @@ export interface CellReading {
   /** A text as a value of that kind, NULL if it is none. Nothing for a kind that is best left as text. */
   read(value: Sql, kind: Kind): { value: Sql; type: ColumnType } | undefined;
   /** By kind, a branch of a CASE. It takes other plain spellings of such a value, and gives the engine's, with no zeros to trail. */
-  readonly respell?: Readonly<Record<"decimal" | "date" | "timestamp" | "uuid", (value: Sql) => Sql>>;
+  readonly respell?: Readonly<Record<"decimal" | "single" | "date" | "timestamp" | "uuid", (value: Sql) => Sql>>;
   /** A user's expression, changed so that it reads texts as numbers and times wherever it uses them so, without rounding. */
   readonly reread?: (code: string, source: CellSource) => Promise<Sql>;
 }

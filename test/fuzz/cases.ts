@@ -24,6 +24,7 @@ const OTHER_PATHS: [RegExp, string][] = [
   [/where [lr]\.dd_0 is null limit|\ninner join |collapsed where total/, "examples of one kind fetched apart"],
   [/set apart from the join/, "unfit keys set apart from a join"],
   [/lead\(key\)/, "cancelled keys checked for rising runs"],
+  [/as float\) as varchar\) as double/, "cells respelled to match 32-bit floats"],
   [/'True', 'TRUE'\) then '1'|make_timestamp\(epoch_us\(try_cast/, "cells respelled to match typed columns"],
   [/^A copy of .* was sorted/, "files sorted for an index"],
   [/dd_row\.\*/, "rows placed by their own hash"],

@@ -25,6 +25,7 @@ export interface Field {
   /** What is stored is another value, which the side's expr or timezone turns back. */
   isComputed?: boolean;
   isRespelled?: boolean;
+  isSingle?: boolean;
 }
 
 export interface Side {
@@ -113,11 +114,18 @@ const column = (name: string, kind: KindName, values: Partial<Kind> = {}, isKey 
 export const NUMERIC_TEXT = "code";
 const CODES = ["1.5", "1.50", "7", "007", "7.0", "1e3", "1000", "a"];
 
+/** Each is the shortest spelling of a 32-bit float, and some are neighbours. */
+const SINGLES = ["0", "0.1", "0.10000001", "-1.5", "1e-7", "1048576.2", "1048576.4", "1.2379401e+27", "12345.67"];
+
 const COLUMNS: { chance: number; make(): Column[] }[] = [
   { chance: 0.5, make: () => [column("note", "text")] },
   { chance: 0.3, make: () => [column("qty", "integer")] },
   { chance: 0.5, make: () => [column("amount", "decimal")] },
   { chance: 0.15, make: () => [column("ratio", "float")] },
+  {
+    chance: 0.12,
+    make: () => [column("weight", "float", { any: (random) => random.pick(SINGLES), near: (_, r) => r.pick(SINGLES) })],
+  },
   { chance: 0.15, make: () => [column("paid", "boolean")] },
   { chance: 0.1, make: () => [column("token", "uuid")] },
   { chance: 0.25, make: () => [column("due", "date")] },
@@ -386,8 +394,8 @@ export function tableOf(side: Side, data: Data, rows = side.rows): Table {
     name: side.name,
     columns: [
       ...order.map((place) => {
-        const { name, kind, form, scale } = fields[place];
-        return { name, kind: form === "text" ? "text" : kind, scale, isKey: data.columns[place].isKey };
+        const { name, kind, form, scale, isSingle } = fields[place];
+        return { name, kind: form === "text" ? "text" : kind, scale, isSingle, isKey: data.columns[place].isKey };
       }),
       ...more,
     ],

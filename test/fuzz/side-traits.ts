@@ -54,6 +54,13 @@ export const SIDE_TRAITS: Record<string, SideTrait> = {
       side.order = random.shuffled(side.order);
     },
   },
+  "32-bit floats": {
+    chance: 0.7,
+    fits: (_, { sides, columns }) => sides.length === 2 && columns.some(({ name }) => name === "weight"),
+    apply({ fields }) {
+      for (const field of fields) field.isSingle = field.name === "weight";
+    },
+  },
   "names in capitals": {
     chance: 0.1,
     fits: (side, { columns }) => side.name !== "left" && !hasTwins(columns),

@@ -1,8 +1,8 @@
 import type { CellReading, Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
-import { isTextual } from "../../../adapters/kinds.js";
+import { type ColumnType, isTextual } from "../../../adapters/kinds.js";
 import { join, type Sql, sql, text } from "../../../adapters/sql.js";
-import { applySteps, canonicalSteps } from "../../model/values/codec.js";
+import { applySteps, canonicalSteps, isSingle, takesShortSingles } from "../../model/values/codec.js";
 import type { Comparison } from "../../model/values/rule.js";
 
 const BOOLEAN_WORDS = { "1": ["true", "t", "True", "TRUE"], "0": ["false", "f", "False", "FALSE"] };
@@ -17,11 +17,22 @@ function kindToMatch({ rule, types }: Comparison): keyof NonNullable<CellReading
   return (rule === "number" || rule === "float") && !keepsZeros ? "decimal" : undefined;
 }
 
-/** Whether text is set against a kind that exports often spell in their own way, unlike an integer or a date. */
-export const isOftenRespelled = ({ rule, types }: Comparison): boolean =>
-  rule !== "text" &&
-  types.some(isTextual) &&
-  types.some(({ kind, scale }) => kind === "boolean" || kind === "timestamp" || (kind === "decimal" && Boolean(scale)));
+/** Whether a side may hold the shortest spellings of another's 32-bit floats. */
+const isBesideSingles = (comparison: Comparison, type: ColumnType) =>
+  comparison.rule === "float" &&
+  takesShortSingles(comparison) &&
+  !isSingle(type) &&
+  ["text", "untyped", "float", "decimal"].includes(type.kind);
+
+const isExportedVariously = ({ kind, scale }: ColumnType) =>
+  kind === "boolean" || kind === "timestamp" || (kind === "decimal" && Boolean(scale));
+
+/** Whether the sides often spell one value in two ways, as they do not an integer or a date. */
+export function isOftenRespelled(comparison: Comparison): boolean {
+  const { rule, types } = comparison;
+  if (types.some((type) => isBesideSingles(comparison, type))) return true;
+  return rule !== "text" && types.some(isTextual) && types.some(isExportedVariously);
+}
 
 /** Branches for the words that the judge reads as 1 and 0. */
 function wordBranches(comparison: Comparison, side: number, cell: Sql): Sql[] {
@@ -45,11 +56,15 @@ export function inTypedSpelling(
   otherwise = cell,
 ): Sql {
   const respell = dialect.cells?.respell;
-  const { kind } = at(comparison.types, side);
-  if (!respell || (kind !== "text" && kind !== "untyped")) return otherwise;
-  const wanted = kindToMatch(comparison);
-  // A collation would let other words pass for these.
-  const words = wordBranches(comparison, side, dialect.exactText(cell));
-  const branches = wanted ? [...words, respell[wanted](cell)] : words;
+  const type = at(comparison.types, side);
+  if (!respell) return otherwise;
+  const isText = type.kind === "text" || type.kind === "untyped";
+  const wanted = isText ? kindToMatch(comparison) : undefined;
+  const branches = [
+    // A collation would let other words pass for these.
+    ...(isText ? wordBranches(comparison, side, dialect.exactText(cell)) : []),
+    ...(isBesideSingles(comparison, type) ? [respell.single(cell)] : []),
+    ...(wanted ? [respell[wanted](cell)] : []),
+  ];
   return branches.length > 0 ? sql`case ${join(branches, sql` `)} else ${otherwise} end` : otherwise;
 }

@@ -94,10 +94,17 @@ const bitsAsNumber: Step = { apply: (value) => (/^0b[01]+$/.test(value) ? String
 const orAmount = (step: Step, own: ColumnType): Step =>
   isTextual(own) ? { ...step, apply: (value) => step.apply(plainAmount(value, own.marksPoints)) } : step;
 
-function float({ types }: Comparison, own: ColumnType): Step {
-  const singles = types.filter(({ kind, bits }) => kind === "float" && bits === 32).length;
-  // Two wider sides could each equal the narrow one and yet differ, so beside those it stands for its exact value alone.
-  const asSingle = singles > 0 && types.length - singles <= 1;
+export const isSingle = ({ kind, bits }: ColumnType): boolean => kind === "float" && bits === 32;
+
+/**
+ * Whether a 32-bit float also equals its shortest spelling. Two wider sides could each equal it and yet differ, so beside
+ * those it stands for its exact value alone.
+ */
+export const takesShortSingles = ({ types }: Comparison): boolean =>
+  types.some(isSingle) && types.filter((type) => !isSingle(type)).length <= 1;
+
+function float(comparison: Comparison, own: ColumnType): Step {
+  const asSingle = takesShortSingles(comparison);
   return {
     apply: (value) =>
       own.kind === "float" ? canonicalNumber(shortestFloat(value, asSingle)) : decimalAmongFloats(value, asSingle),

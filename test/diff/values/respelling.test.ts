@@ -18,6 +18,8 @@ const SPELLINGS: [string, string, string[], string[]][] = [
   ["boolean", "false", ["false", "f", "False", "FALSE", "0"], ["TRUE", ""]],
   ["integer", "100", ["100", "100.0", "100.000"], ["1.00", "10.0", "100.10", "1000"]],
   ["decimal(12, 2)", "-92.50", ["-92.5", "-92.50", "-92.5000"], ["92.50", "-92.050", "-92.5001"]],
+  ["float4", "12345.67", ["12345.67", "12345.670", "1.234567e4"], ["12345.671", "12345.6701", "-12345.67"]],
+  ["float4", "0", ["0", "0.0"], ["1e-99", "1e-400"]],
   ["date", "'2030-01-02'", ["2030-01-02 00:00:00", "2030-01-02T00:00:00.000Z"], ["2030-01-02T00:00:00+01"]],
   ["timestamp(6)", "'2030-01-02 00:00:00'", ["2030-01-02", "2030-01-01T19:00:00-05:00"], ["2030-01-01T23:59:60"]],
   [
@@ -54,6 +56,22 @@ describe.each(ENGINES)("against %s", (engine) => {
 });
 
 describe("a join of files", () => {
+  test.each(["double", "decimal(12, 4)"])(
+    "matches 32-bit floats with their shortest spellings in a %s",
+    async (type) => {
+      const [single, wide] = await Promise.all(
+        [`(range / 100)::float`, `(range / 100 + if(range = 9999999, 0.0001, 0))::${type}`].map((value) =>
+          copyTo(
+            folder.path(`${uniqueName("f")}.parquet`),
+            `select range as id, ${value} as v from range(9999000, 10000000)`,
+          ),
+        ),
+      );
+      const result = await compare(single, wide, { key });
+      expect([marks(result), result.cost.rows_fetched < 500]).toEqual([["~9999999"], true]);
+    },
+  );
+
   test("gives way to checksums where it would be by grouping, and so match no row", async () => {
     const rows = (last: number) => `select range % 49990 as n, range = ${last} as flag from range(50000)`;
     const text = await copyTo(folder.path("keyless.csv"), rows(7));

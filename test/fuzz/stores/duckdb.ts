@@ -7,8 +7,10 @@ const instance = await DuckDBInstance.create(":memory:", { autoinstall_known_ext
 export const duckdb = await instance.connect();
 
 /** PostgreSQL knows these names too. */
-export const standardType = ({ kind, scale }: TableColumn): string =>
-  ({ integer: "bigint", decimal: `decimal(21, ${scale})`, float: "double precision" })[kind as string] ?? kind;
+export const standardType = ({ kind, scale, isSingle }: TableColumn): string =>
+  ({ integer: "bigint", decimal: `decimal(21, ${scale})`, float: isSingle ? "float4" : "double precision" })[
+    kind as string
+  ] ?? kind;
 
 /** A query for the table's rows, which holds until the next call. */
 async function staged({ columns, rows }: Table): Promise<string> {

@@ -9,6 +9,8 @@ export interface TableColumn {
   kind: KindName;
   scale: number;
   isKey: boolean;
+  /** A float of 32 bits, in a store that has them. */
+  isSingle?: boolean;
 }
 
 export interface Table {
