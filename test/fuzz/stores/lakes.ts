@@ -8,8 +8,10 @@ import { type Store, split, type Table, type TableColumn, typedExcept } from "./
 
 // Each lake also holds rows that are no longer the table's, which a reader of plain files would count.
 
-const typeOf = ({ kind, scale }: TableColumn) =>
-  ({ integer: "long", float: "double", text: "string", decimal: `decimal(21,${scale})` })[kind as string] ?? kind;
+const typeOf = ({ kind, scale, isSingle }: TableColumn) =>
+  ({ integer: "long", float: isSingle ? "float" : "double", text: "string", decimal: `decimal(21,${scale})` })[
+    kind as string
+  ] ?? kind;
 
 const delta: Store = {
   ...throughDuckdb,
