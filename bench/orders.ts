@@ -18,6 +18,8 @@ export interface Orders {
   readonly shuffled?: boolean;
   /** A Parquet file with another compression and longer row groups, as from another writer. */
   readonly repacked?: boolean;
+  /** The amount is a 32-bit float. */
+  readonly single?: boolean;
 }
 
 type Column = readonly [name: string, type: string, value: string];
@@ -43,6 +45,8 @@ const KEYS = {
   text: [["id", "varchar(32)", "concat('ORD-', lpad(concat('', i), 9, '0'), '-EU')"]],
   uuid: [["id", "varchar(36)", uuid]],
   repeated: [["id", "bigint", "1"]],
+  // Two rows share a key.
+  doubled: [["id", "bigint", "greatest(i, 2)"]],
 } satisfies Record<string, Column[]>;
 
 const TIME = {
@@ -61,7 +65,7 @@ export const keyOf = ({ key = "serial" }: Orders): string[] => KEYS[key].map(([n
 
 export function columnsOf(
   engine: Engine,
-  { rows, changed = 0, key = "serial", columns = 0, payload }: Orders,
+  { rows, changed = 0, key = "serial", columns = 0, payload, single }: Orders,
 ): Column[] {
   const step = Math.floor(rows / changed);
   const bump = changed ? `case when i % ${step} = ${step >> 1} and i <= ${step * changed} then 1 else 0 end` : "0";
@@ -72,7 +76,7 @@ export function columnsOf(
       "varchar(16)",
       "case i % 4 when 0 then 'placed' when 1 then 'shipped' when 2 then 'completed' else 'returned' end",
     ],
-    ["amount", "decimal(12,2)", `i * 37 % 100000 * 0.01 + ${bump}`],
+    ["amount", single ? "float4" : "decimal(12,2)", `i * 37 % 100000 * 0.01 + ${bump}`],
     ["note", "varchar(64)", `case when i % 10 <> 0 then concat('note ', ${hex(1, 24)}) end`],
     ["is_gift", "boolean", "i % 7 = 0"],
     ["order_date", "date", TIME[engine].day],
@@ -98,6 +102,7 @@ export const nameOf = (orders: Orders): string =>
     orders.shuffled && "shuffled",
     orders.lacks,
     orders.repacked && "repacked",
+    orders.single && "single",
   ]
     .filter((part) => part !== undefined)
     .join("_");

@@ -24,6 +24,16 @@ async function fromTwoWriters(world: World, key?: Orders["key"]): Promise<Trial>
   return { ...byId([left, right]), baseline: handWrittenJoin(left, right) };
 }
 
+async function csvAndParquet(world: World, shape: Partial<Orders> = {}): Promise<[Placed, Placed]> {
+  const orders = { rows: world.rows(2_000_000), ...shape };
+  return [await world.file("csv", orders), await world.file("parquet", { ...orders, changed: 200 })];
+}
+
+const withPolars = async (sides: [Placed, Placed]): Promise<Trial> => ({
+  ...byId(sides),
+  baseline: await polars(...sides),
+});
+
 /** Neither side has every key, so neither can be joined in blocks. */
 async function shuffledWithOwnKeys(world: World): Promise<Trial> {
   const [rows, changed] = [world.rows(10_000_000), 1000];
@@ -101,14 +111,23 @@ export const fileCases: Case[] = [
   {
     name: "files/csv-parquet",
     title: "a CSV and a Parquet file, 2M rows",
-    async prepare(world) {
-      const rows = world.rows(2_000_000);
-      const [left, right] = [
-        await world.file("csv", { rows, changed: 0 }),
-        await world.file("parquet", { rows, changed: 200 }),
-      ];
-      return { ...byId([left, right]), baseline: await polars(left, right) };
-    },
+    prepare: (world) => csvAndParquet(world).then(withPolars),
+  },
+  {
+    name: "files/csv-parquet-doubled",
+    title: "the same, where two rows share a key",
+    fullOnly: true,
+    // The Polars script would pair the two rows with each other.
+    prepare: async (world) => ({
+      ...byId(await csvAndParquet(world, { key: "doubled" })),
+      baseline: { name: "× unique keys", ...byId(await csvAndParquet(world)) },
+    }),
+  },
+  {
+    name: "files/csv-parquet-single",
+    title: "the same, with a 32-bit float",
+    fullOnly: true,
+    prepare: (world) => csvAndParquet(world, { single: true }).then(withPolars),
   },
   { name: "files/jsonl", title: "two JSON Lines files, 2M rows", prepare: (world) => againstPolars(world, "jsonl") },
   {

@@ -131,6 +131,13 @@ export function describeDiffs(fixture: Fixture, other: "postgresql" | "duckdb"):
       if (fixture.name !== "SQLite") expect(cost.rows_fetched).toBeLessThan(210_000);
     });
 
+    test("every power of two has its own digits", async () => {
+      const powers = Array.from({ length: 2046 }, (_, id) => ({ id, p: 2 ** (id - 1022) }));
+      const columns = COLUMNS.filter(({ name }) => name in powers[0]);
+      await seedTable(fixture, { name: "powers", columns, rows: powers.map(({ id, p }) => [String(id), String(p)]) });
+      expect((await compare({ rows: powers }, own("powers"), {})).differences).toEqual([]);
+    });
+
     test(`a sample takes the same keys as in ${other}`, async () => {
       const { rows } = await compare(peer.table("original"), own("original"), { sample: 100 });
       expect(rows).toMatchObject({ added: 0, removed: 0, changed: 0, complete: false });
