@@ -109,23 +109,21 @@ export function describeDiffs(fixture: Fixture, other: "postgresql" | "duckdb"):
     });
 
     test.each([
-      ["no key repeats", "n", {}],
-      ["a key repeats", "case when n = 3 then 2 else n end", {}],
-      ["many keys repeat", "case when n < 5000 then 0 else n end", {}],
-      ["there is no key", "n", { key: undefined, noKey: true }],
-    ])("joindiff counts very many differences and lists each kind, where %s", async (_, id, keying) => {
+      ["no key repeats", "n", 1, {}],
+      ["a key repeats", "case when n = 3 then 2 else n end", 3, {}],
+      ["many keys repeat", "case when n < 5000 then 0 else n end", 5000, {}],
+      ["there is no key", "n", 119_999, { key: undefined, noKey: true }],
+    ])("joindiff counts very many differences and lists each kind, where %s", async (_, id, unpaired, keying) => {
       const quoted = fixture.quoteName ?? doubling('"');
       const [table, column] = ["original", "id"].map(quoted);
       const pairs = `select (x.${column} - 1) * 200 + y.${column} as n from ${table} x cross join ${table} y where y.${column} <= 200`;
       const [left, right] = [0, 1].map((side) => ({
         database: fixture.database(),
-        query: `select ${id} as id, n + ${side} as v from (${pairs}) pairs where n <> ${119_999 + side}`,
+        query: `select ${id} as id, 2 * n + ${side} as v from (${pairs}) pairs where n <> ${119_999 + side}`,
       }));
       const { rows, differences, cost } = await compare(left, right, { algorithm: "joindiff", samples: 6, ...keying });
       const kinds = new Set(differences.map(({ kind }) => kind));
-      const expected = "noKey" in keying ? { removed: 119_999, added: 119_999 } : { unchanged: 0 };
-      expect(rows).toMatchObject(expected);
-      expect(rows.changed + rows.removed).toBe(119_999);
+      expect(rows).toMatchObject({ removed: unpaired, added: unpaired, changed: 119_999 - unpaired });
       expect([...kinds].sort()).toEqual(rows.changed > 0 ? ["added", "changed", "removed"] : ["added", "removed"]);
       // SQLite gives a query's columns no type, so only the judge can count them.
       if (fixture.name !== "SQLite") expect(cost.rows_fetched).toBeLessThan(210_000);
