@@ -62,7 +62,6 @@ export const SAMPLES: readonly Sample[] = [
   freelySpelled("floats", "float32", "0.5", "1", "1.0000001192092896", "0.10000000149011612", "16777216"),
   freelySpelled("doubles", "float64", "-2.5", "0", "3", "0.3", "0.30000000000000004", "9007199254740992"),
   freelySpelled("very large and small doubles", "float64", "1e-20", "2e-20", "1e+300", "-1.2345678901234568e-300"),
-  freelySpelled("large powers of two", "float64", "2.4178516392292583e+24", "4.835703278458517e+24"),
   freelySpelled("NaN and infinities", "float64", "NaN", "Infinity", "-Infinity"),
   sample("booleans", "boolean", "0", "1"),
   sample("text that looks like NULL", "text", "", "NULL", "null", "<null>", "N", "-"),

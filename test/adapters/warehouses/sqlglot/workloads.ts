@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { parseRequest } from "../../../../conf/request.js";
 import { countPairsQuery, pairsOfKindQuery } from "../../../../src/diff/joindiff/full-join.js";
-import { countGroupsQuery, groupsOfKindQuery } from "../../../../src/diff/joindiff/group-join.js";
+import { countGroupsQuery, groupsOfKindQuery, rankedGroupsQuery } from "../../../../src/diff/joindiff/group-join.js";
 import { makePlan } from "../../../../src/diff/plan/plan.js";
 import {
   connectToTable,
@@ -101,6 +101,7 @@ export const WORKLOADS: Record<string, (stage: Stage) => Promise<unknown>> = {
       for (const query of [countGroupsQuery, countPairsQuery]) await link.rows(query({ plan, axis: undefined }, []));
       for (const kind of DIFFERENCE_KINDS) await link.rows(pairsOfKindQuery({ plan, axis: undefined }, [], kind));
       await link.rows(groupsOfKindQuery({ plan, axis: undefined }, [], "added"));
+      await link.rows(rankedGroupsQuery({ plan, axis: undefined }, [], 20));
       expect(await new Scanner(side).first(5).count()).toBe(5);
     });
   },
