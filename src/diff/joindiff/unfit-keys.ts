@@ -47,7 +47,7 @@ from (select ${numbered(key.map(({ read }) => read(side)))} ${rows}) keyed group
 function partition(plan: Plan, repeated: readonly (readonly (string | null)[])[]) {
   const dialect = joinDialect(plan);
   const key = keyOf(plan);
-  const lists = key.map((_, index) => [...new Set(repeated.map((row) => row[index] ?? "\0"))]);
+  const lists = key.map((_, index) => [...new Set(repeated.map((row) => String(row[index])))]);
   const isSafe = (column: Carried, value: string) =>
     (isInteger(column) ? /^-?\d{1,18}$/ : /^\P{C}{0,200}$/u).test(value);
   if (!key.every((column, index) => at(lists, index).every((value) => isSafe(column, value)))) return undefined;

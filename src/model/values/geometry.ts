@@ -139,6 +139,8 @@ function fromGeoJson(text: string): Geometry {
 }
 
 function parseGeometry(text: string): Geometry {
+  const [, srid, hex] = /^SRID=([^;]+);([\da-f]+)$/i.exec(text) ?? [];
+  if (srid && hex) return { ...parseGeometry(hex), srid };
   const bytes = spelledBytes(text.replace(/^0x|^(?=[\da-f]+$)/i, "\\x"));
   if (bytes) return fromBytes(bytes);
   return text.startsWith("{") ? fromGeoJson(text) : Cursor.whole(text, fromText);

@@ -247,6 +247,15 @@ describe("DuckDB's casts", () => {
     expect(await changed(left, right)).toBe("1,2");
   });
 
+  test("a geometry that is fetched as bytes for that reason keeps its SRID", async () => {
+    const points = (last: string) => ["'POINT (1e21 1)'", `'POINT (${last} 1)'`];
+    const [left, right] = [
+      make(duckdb, "geometry('OGC:CRS84')", ...points("1e22")),
+      make(duckdb, "text", ...points("1e23")),
+    ];
+    expect(await changed(left, right)).toBe("2");
+  });
+
   test("decimals past 38 digits", async () => {
     const long = (last: number) => `${"9".repeat(34)}.${"0".repeat(29)}${last}`;
     const left = make(postgresql, "numeric", long(1), long(1));
