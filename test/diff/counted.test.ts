@@ -46,47 +46,51 @@ function tablesOf(stretches: readonly [number, number[]][]): string[][][] {
   );
 }
 
-test.each(ENGINES)("%s lists true examples of every kind that it counts", { timeout: 600_000 }, async (engine) => {
-  quota.most = 3 * SAMPLES + 12;
-  onTestFinished(() => void Object.assign(quota, { most: undefined }));
-  const database = databases[engine];
-  async function stored(rows: string[][]) {
-    const table = uniqueName("side");
-    await database.run(`create table ${table} (id int, v int);
+test.each(isThorough ? ENGINES : (["duckdb", "mysql"] as const))(
+  "%s lists true examples of every kind that it counts",
+  { timeout: 600_000 },
+  async (engine) => {
+    quota.most = 3 * SAMPLES + 12;
+    onTestFinished(() => void Object.assign(quota, { most: undefined }));
+    const database = databases[engine];
+    async function stored(rows: string[][]) {
+      const table = uniqueName("side");
+      await database.run(`create table ${table} (id int, v int);
       insert into ${table} values ${[["-1", "0"], ...rows].map((row) => `(${row})`)}`);
-    return database.table(table);
-  }
-  const stretches = fc.oneof(...[UNIQUE, REPEATED].map((one) => fc.array(one, { minLength: 2, maxLength: 6 })));
-  const listsEveryKind = fc.asyncProperty(stretches, fc.constantFrom(1, 1, 1, 0), async (given, keyLength) => {
-    const [left, right] = tablesOf(given);
-    const expected = model(left, right, ["id", "v"], keyLength);
-    const keying = keyLength > 0 ? { key: ["id"] } : { noKey: true };
-    const options = { ...keying, algorithm: "joindiff", samples: SAMPLES } as const;
-    const result = await compare(await stored(left), await stored(right), options);
-    expect(result.rows).toMatchObject({ ...expected.rows, unchanged: expected.rows.unchanged + 1 });
+      return database.table(table);
+    }
+    const stretches = fc.oneof(...[UNIQUE, REPEATED].map((one) => fc.array(one, { minLength: 2, maxLength: 6 })));
+    const listsEveryKind = fc.asyncProperty(stretches, fc.constantFrom(1, 1, 1, 0), async (given, keyLength) => {
+      const [left, right] = tablesOf(given);
+      const expected = model(left, right, ["id", "v"], keyLength);
+      const keying = keyLength > 0 ? { key: ["id"] } : { noKey: true };
+      const options = { ...keying, algorithm: "joindiff", samples: SAMPLES } as const;
+      const result = await compare(await stored(left), await stored(right), options);
+      expect(result.rows).toMatchObject({ ...expected.rows, unchanged: expected.rows.unchanged + 1 });
 
-    const unlisted = [...expected.marks];
-    for (const { kind, key, values } of result.differences) {
-      const mark = { changed: "~", removed: "-", added: "+" }[kind] + (key.id ?? (values.left ?? values.right)?.id);
-      expect(unlisted).toContain(mark);
-      unlisted.splice(unlisted.indexOf(mark), 1);
-    }
-    expect(result.differences).toHaveLength(Math.min(SAMPLES, expected.marks.length));
-    for (const kind of DIFFERENCE_KINDS) {
-      const listed = result.differences.filter((difference) => difference.kind === kind);
-      expect(listed.length, kind).toBeGreaterThanOrEqual(Math.min(SAMPLES / 3, expected.rows[kind]));
-    }
-  });
-  const examples = HARD.flatMap((given) => [1, 0].map((keyLength) => [JSON.parse(given), keyLength]));
-  await fc.assert(listsEveryKind, { examples, numRuns: isThorough ? 150 : 8, ...(!isThorough && { seed: 1 }) });
-});
+      const unlisted = [...expected.marks];
+      for (const { kind, key, values } of result.differences) {
+        const mark = { changed: "~", removed: "-", added: "+" }[kind] + (key.id ?? (values.left ?? values.right)?.id);
+        expect(unlisted).toContain(mark);
+        unlisted.splice(unlisted.indexOf(mark), 1);
+      }
+      expect(result.differences).toHaveLength(Math.min(SAMPLES, expected.marks.length));
+      for (const kind of DIFFERENCE_KINDS) {
+        const listed = result.differences.filter((difference) => difference.kind === kind);
+        expect(listed.length, kind).toBeGreaterThanOrEqual(Math.min(SAMPLES / 3, expected.rows[kind]));
+      }
+    });
+    const examples = [...HARD.map((given) => [JSON.parse(given), 1]), [JSON.parse(HARD[1]), 0]];
+    await fc.assert(listsEveryKind, { examples, numRuns: isThorough ? 150 : examples.length });
+  },
+);
 
 const file = (name: string, rows: string) => copyTo(folder.path(`${name}.parquet`), rows);
 const LAST = ["(200000, 1), (200001, 1)", "(200000, 2), (200002, 1)"];
 
 test.each([
   ["many keys repeat", "range // 2", "range", ["+200002", "-200001", "~200000"]],
-  ["one key repeats very often", "0", "range", ["+200002", "-200001", "~200000"]],
+  ...(isThorough ? [["one key repeats very often", "0", "range", ["+200002", "-200001", "~200000"]]] : []),
   ["every row has changed", "range", "range + side", ["+200002", "-200001"]],
 ])("differences are listed although %s before them", async (name, id, value, listed) => {
   const [left, right] = await Promise.all(

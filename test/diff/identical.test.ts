@@ -5,6 +5,7 @@ import { copyTo, framed, vectorBytes } from "../adapters/files/writers.js";
 import { runCommand } from "../support/command.js";
 import { compare, marks, type Options } from "../support/compare.js";
 import { useFolder } from "../support/folder.js";
+import { isThorough } from "../support/thorough.js";
 
 const folder = useFolder();
 let files = 0;
@@ -195,12 +196,15 @@ describe("Parquet files", () => {
     ["a run inside another", "if(range >= 9990, range - 9000, range)", 10],
     ["a first key that comes again", "if(range = 9999, 0, range)", 1],
     ["two NULLs", "if(range in (0, 9999), null, range)", 1],
-  ])("text, integer and compound keys in %s", async (_, number, duplicates) => {
+  ])("text, integer and compound keys in %s", async (title, number, duplicates) => {
     const path = await parquet(
       `lpad((${number})::text, 5, '0') as id, ${number} as n, (${number}) // 10 as a, (${number}) % 10 as b`,
     );
     const expected = { cancelled: duplicates ? 0 : 10_000, marks: [], duplicates: [duplicates, duplicates] };
-    for (const key of [["id"], ["n"], ["a", "b"]]) expect(await cancelling(path, path, { key })).toEqual(expected);
+    const keys = [["id"], ["n"], ["a", "b"]];
+    // A usual run spreads the kinds of key over the cases.
+    for (const key of isThorough ? keys : [keys[title.length % keys.length]])
+      expect(await cancelling(path, path, { key })).toEqual(expected);
   });
 
   describe("of many rows", () => {

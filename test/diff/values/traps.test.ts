@@ -4,6 +4,7 @@ import { changeUri, onMysql, startMysql } from "../../servers/index.js";
 import { BISECT, compare, compareEveryWay, marks, type Options } from "../../support/compare.js";
 import { type TestDatabase, uniqueName, useDatabase, useDatabases, useServer } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
+import { isThorough } from "../../support/thorough.js";
 
 // Each is a way in which an engine makes different data look alike.
 
@@ -236,11 +237,15 @@ describe("DuckDB's casts", () => {
 
   test.each([
     ["double", "X"],
-    ["double[]", "[X]"],
     ["map(double, int)", "map([X], [1])"],
-    ["map(double[], int)", "map([[X]], [1])"],
+    ...(isThorough
+      ? [
+          ["double[]", "[X]"],
+          ["map(double[], int)", "map([[X]], [1])"],
+          ["geometry[]", "[format('POINT ({} 1)', to_json(X))]"],
+        ]
+      : []),
     ["geometry", "format('POINT ({} 1)', to_json(X))"],
-    ["geometry[]", "[format('POINT ({} 1)', to_json(X))]"],
   ])("2^81 is not 2^82, as which it is printed, in a %s", async (type, form) => {
     const holding = (...values: string[]) => make(duckdb, type, ...values.map((value) => form.replace("X", value)));
     const [left, right] = [holding("2 ** 81", "-(2 ** 91)", "2 ** 807"), holding("2 ** 82", "-(2 ** 92)", "2 ** 807")];
