@@ -36,6 +36,8 @@ export function textRows(chunk: DuckDBDataChunk): Row[] {
 
 const MB = 2 ** 20;
 const LEAST_PER_THREAD = 128 * MB;
+/** A grouping lets each branch of a UNION ALL fill the memory before it spills, so after a failure each gets less. */
+const SPARING_SHARE = 1 / 8;
 
 export interface Database extends Threads {
   /** The memory that it uses before it spills. */
@@ -128,6 +130,19 @@ async function createInstance(context: Context): Promise<Instance> {
 
   async function channel(label: string): Promise<Channel> {
     const native = await instance.connect();
+    let isSparing = false;
+
+    /** The settings under which a statement that ran out of memory is worth another try. */
+    function relief(couldGrow: boolean): string | undefined {
+      if (!isSparing) {
+        isSparing = true;
+        return `set operator_memory_limit = '${Math.floor(limit * SPARING_SHARE)}B'`;
+      }
+      if (!couldGrow) return undefined;
+      [mayGrow, limit] = [false, ceiling];
+      return `set memory_limit = '${Math.floor(ceiling)}B'`;
+    }
+
     async function read(statement: Sql, signal: AbortSignal): Promise<DuckDBMaterializedResult> {
       const couldGrow = mayGrow;
       const code = statement.render(duckdb);
@@ -137,9 +152,10 @@ async function createInstance(context: Context): Promise<Instance> {
         signal.throwIfAborted();
         const error = translate(label, cause);
         if (error.code === "QUERY_FAILED") throw files.changed(code) ?? files.blame(code, cause) ?? error;
-        if (error.code !== "OUT_OF_MEMORY" || !couldGrow) throw error;
-        [mayGrow, limit] = [false, ceiling];
-        await native.run(`set memory_limit = '${Math.floor(ceiling)}B'`);
+        const settings = error.code === "OUT_OF_MEMORY" && relief(couldGrow);
+        if (!settings) throw error;
+        // In a transaction, the failure has ended it.
+        await native.run(settings).catch(() => Promise.reject(error));
         return read(statement, signal);
       }
     }
