@@ -78,6 +78,13 @@ export interface Syntax extends Quoting {
   readonly longestList?: number;
   /** For WHERE: the value is one of these integers. Nothing, for a list that IN can take. */
   readonly inManyIntegers?: (value: Sql, integers: readonly (string | bigint)[]) => Sql | undefined;
+  /** Keeps rows in the engine that differ only as `--trim`, `--ignore-case` or `--empty-as-null` allow. */
+  readonly folding?: {
+    /** Without U+0020 at either end. */
+    trim(value: Sql): Sql;
+    /** In lower case if the text is all ASCII, whatever the locale, and otherwise as it is. */
+    lowerAscii(value: Sql): Sql;
+  };
 }
 
 export interface LoosePart {

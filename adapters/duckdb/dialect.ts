@@ -117,6 +117,10 @@ export const duckdb: Dialect = {
     return standard.literal(type.zoned && /\d$/.test(spelling) ? `${spelling}+00` : spelling, type);
   },
   byteLength: (value) => sql`strlen(${value})`,
+  folding: {
+    trim: (value) => sql`trim(${value}, ' ')`,
+    lowerAscii: (value) => sql`case when strlen(${value}) = length(${value}) then lower(${value}) else ${value} end`,
+  },
   looseConcat: { of: (parts) => sql`concat(${join(parts, sql`, ',', `)})` },
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha256(${value})`,

@@ -12,8 +12,14 @@ const USUAL_TIMESTAMP = "[-0-9]+ [:0-9]+(\\.\\d*[1-9])?";
 const FRACTION = "-?(0|[1-9]\\d*)\\.\\d+";
 const UUID = "[\\dA-F]{8}(-[\\dA-F]{4}){3}-[\\dA-F]{12}";
 
-/** NULL for a day that no calendar has. A cast to TIMESTAMP would take half as long again. */
-const inUtc = (value: Sql) => sql`cast(make_timestamp(epoch_us(try_cast(${value} as timestamptz))) as varchar)`;
+/** NULL for a day that no calendar has. */
+const micros = (value: Sql) => sql`epoch_us(try_cast(${value} as timestamptz))`;
+
+/** Microseconds since 1970. NULL, unless the text is a date or a timestamp in a usual spelling. */
+export const microsOf = (value: Sql): Sql => sql`case when ${matches(value, INSTANT)} then ${micros(value)} end`;
+
+/** A cast to TIMESTAMP would take half as long again. */
+const inUtc = (value: Sql) => sql`cast(make_timestamp(${micros(value)}) as varchar)`;
 
 /** The first test is the cheaper, and spares most cells the second. */
 const instant = (value: Sql, isUnusual: Sql, respelled: Sql) =>

@@ -188,6 +188,11 @@ export const mysql: Dialect = {
   integerText: asText,
   directConcat,
   trimEnd,
+  folding: {
+    trim: (value) => sql`trim(${value})`,
+    lowerAscii: (value) =>
+      sql`if(length(${value}) = char_length(${value}), lower((${value}) collate utf8mb4_bin), ${value})`,
+  },
   textHex: (value) => sql`hex(${value})`,
   sha256Hex: (value) => sql`sha2(${value}, 256)`,
   prefersSha256: true,

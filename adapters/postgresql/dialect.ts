@@ -209,6 +209,11 @@ export const postgresql: Dialect = {
   integerText: (value) => sql`(${value})::text`,
   concat,
   directConcat,
+  folding: {
+    trim: (value) => sql`btrim((${value}) collate "C")`,
+    lowerAscii: (value) =>
+      sql`case when octet_length(${value}) = length(${value}) then lower((${value}) collate "C") else ${value} end`,
+  },
   textHex: (value) => sql`encode(${utf8(value)}, 'hex')`,
   sha256Hex: (value) => sql`encode(sha256(${utf8(value)}), 'hex')`,
   prefersSha256: true,

@@ -4,7 +4,7 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { Context, Row } from "../../adapters/contract.js";
 import type { Database } from "../../adapters/duckdb/database.js";
 import { type Sql, sql, text } from "../../adapters/sql.js";
-import { applySteps, type Step } from "../model/values/codec.js";
+import { applySteps, type Step, stepsInSql } from "../model/values/codec.js";
 
 type Callback = (first: string, second: string) => string | null;
 
@@ -98,28 +98,11 @@ export class Scratch {
 
   /** SQL that applies the steps to a text. */
   apply(steps: readonly Step[], value: Sql): Sql {
-    // A step mentions its input several times, so a lambda names each result for the next.
-    return steps.reduce(
-      (previous, step, index) =>
-        index === 0
-          ? this.#applyOne(step, previous)
-          : sql`list_transform([${previous}], lambda step_input: ${this.#applyOne(step, sql`step_input`)})[1]`,
-      value,
-    );
+    return stepsInSql(steps, value, (step, input) => this.call((given) => applySteps([step], given), input));
   }
 
   async close(): Promise<void> {
     await this.#trimming;
     await this.#database?.then((database) => database.close()).catch(() => {});
-  }
-
-  #applyOne(step: Step, value: Sql): Sql {
-    const slow = () => this.call((given) => applySteps([step], given), value);
-    if (!step.shortcut) return slow();
-    const { pattern, mostBytes, rewrite } = step.shortcut;
-    const isShort = mostBytes ? sql`strlen(${value}) <= ${mostBytes} and ` : sql``;
-    const quick = pattern === undefined ? sql`true` : sql`${isShort}regexp_full_match(${value}, ${text(pattern)})`;
-    const otherwise = pattern === undefined ? sql`null` : slow();
-    return sql`case when ${value} is null then null when ${quick} then ${rewrite(value)} else ${otherwise} end`;
   }
 }

@@ -5,7 +5,9 @@ import type { Reader } from "../../runtime/link.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import type { Evidence } from "../judge/evidence.js";
+import { isFolded } from "../plan/folding.js";
 import type { Plan } from "../plan/plan.js";
+import { mayDiffer } from "./changes.js";
 import { carriedColumns, isPlainCell, joinDialect } from "./join-values.js";
 
 /** The keys of this many rows are looked at first, since a key that is plainly none would multiply the rows. */
@@ -46,20 +48,23 @@ function keyedPairsQuery(plan: Plan, { pack }: Packing): Sql {
 }
 
 /** The kept pairs that differ, in the judge's `pairs` layout. */
-function differingPairsQuery(plan: Plan, { unpack }: Packing, from: Sql): Sql {
+function differingPairsQuery(plan: Plan, { unpack }: Packing, from: Sql, dropsNear: boolean): Sql {
   const isOn = (side: number) => sql`${kept("cells", side)} is not null`;
+  const cell = (side: number, place: number) => sql`${kept("parts", side)}[${place + 1}]`;
   const values = [0, 1].flatMap((side) => [
     sql`case when ${isOn(side)} then '1' else '0' end`,
     ...carriedColumns(plan).map(({ text }, index) =>
-      text(
-        index < plan.key.length ? kept("key", index) : sql`${kept("parts", side)}[${index - plan.key.length + 1}]`,
-        side,
-      ),
+      text(index < plan.key.length ? kept("key", index) : cell(side, index - plan.key.length), side),
     ),
   ]);
   const parts = [0, 1].map((side) => sql`${unpack(kept("cells", side))} as ${kept("parts", side)}`);
-  return sql`select ${numbered(values)}
-from (select *, ${join(parts)} from ${from} where ${anyOf([isOn(0), isOn(1)])}) unpacked`;
+  const query = sql`select ${numbered(values)}
+from (select *, ${join(parts)} from ${from} where ${anyOf([isOn(0), isOn(1)])} offset 0) unpacked`;
+  if (!dropsNear && !plan.columns.some((column) => isFolded(plan, column))) return query;
+  const changes = carriedColumns(plan)
+    .slice(plan.key.length)
+    .map((one, place) => mayDiffer(plan, one, [cell(0, place), cell(1, place)], dropsNear));
+  return sql`${query} where ${anyOf([sql`not ${isOn(0)}`, sql`not ${isOn(1)}`, ...changes])}`;
 }
 
 /** How many distinct keys without a NULL some rows have. */
@@ -81,7 +86,7 @@ async function startsWithRepeats(plan: Plan, reader: Reader): Promise<boolean> {
   return (await countKeys(plan, reader, sql`(${head}) head`, (index) => kept("dd", index))) < GLANCED_ROWS;
 }
 
-export function cellJoinFor(plan: Plan): CellJoin | undefined {
+export function cellJoinFor(plan: Plan, dropsNear: boolean): CellJoin | undefined {
   const dialect = joinDialect(plan);
   const { packing } = dialect;
   const cells = plan.columns.slice(plan.key.length);
@@ -99,7 +104,7 @@ export function cellJoinFor(plan: Plan): CellJoin | undefined {
       const isAdded = sql`${kept("cells", 0)} is null and ${kept("cells", 1)} is not null`;
       const [added] = at(await reader.rows(sql`select sum(${flag(isAdded)}) from ${pairs.from}`), 0);
       const firstSideRows = pairs.rows - Number(added);
-      const spool = await reader.spool(differingPairsQuery(plan, packing, pairs.from));
+      const spool = await reader.spool(differingPairsQuery(plan, packing, pairs.from, dropsNear));
       if (spool.rows === 0) return { unchanged: firstSideRows, fetched: [] };
       return { unchanged: 0, fetched: [{ layout: "pairs", spool, firstSideRows }] };
     } finally {

@@ -4,9 +4,9 @@ import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
 import type { DifferenceKind } from "../judge/verdicts.js";
 import type { Plan } from "../plan/plan.js";
-import { inTypedSpelling, isOftenRespelled } from "../plan/respelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
+import { mayDiffer } from "./changes.js";
 import { carriedColumns, joinDialect } from "./join-values.js";
 
 const valueOn = (side: number, column: number) => keyword(`${side === 0 ? "l" : "r"}.dd_${column}`);
@@ -14,23 +14,17 @@ const isOn = (side: number) => sql`${valueOn(side, 0)} is not null`;
 
 const outerJoin = (outer?: number) => (outer === undefined ? sql`full` : outer === 0 ? sql`left` : sql`right`);
 
-function joined(space: KeySpace, region: Region, type: Sql) {
+function joined(space: KeySpace, region: Region, type: Sql, dropsNear = false) {
   const { plan } = space;
   const carried = carriedColumns(plan);
   const rows = (side: number) => sql`select ${numbered(carried.map(({ read }) => read(side)))}
   ${rowsOf(at(plan.sides, side), ...inRegion(space, region, side))}`;
-  const dialect = joinDialect(plan);
   const keys = carried.slice(0, plan.key.length);
   const on = allOf(keys.map(({ exact }, index) => sql`${exact(valueOn(0, index))} = ${exact(valueOn(1, index))}`));
-  const changes = carried.slice(keys.length).map(({ column, exact }, place) => {
-    const usual = (side: number) => exact(inTypedSpelling(dialect, valueOn(side, keys.length + place), column, side));
-    const differs = dialect.differs(usual(0), usual(1));
-    // Most cells are the same as written, and need no look at their spelling.
-    const asWritten = (side: number) => exact(valueOn(side, keys.length + place));
-    return isOftenRespelled(column)
-      ? sql`case when ${asWritten(0)} = ${asWritten(1)} then false else ${differs} end`
-      : differs;
-  });
+  const pair = (index: number) => [valueOn(0, index), valueOn(1, index)];
+  const changes = carried
+    .slice(keys.length)
+    .map((one, place) => mayDiffer(plan, one, pair(keys.length + place), dropsNear));
   const differs = anyOf([sql`${valueOn(0, 0)} is null`, sql`${valueOn(1, 0)} is null`, ...changes]);
   return { changes, differs, from: sql`from (${rows(0)}) l\n${type} join (${rows(1)}) r on ${on}` };
 }
@@ -51,8 +45,8 @@ function pairLine(plan: Plan, absent?: number): Sql {
  * The pairs that are not provably equal, in the judge's `pairs` layout. Keys must be unique and not NULL. With an `outer`
  * side, the other's rows that have no partner are left out.
  */
-export function pairsQuery(space: KeySpace, region: Region, outer?: number): Sql {
-  const { differs, from } = joined(space, region, outerJoin(outer));
+export function pairsQuery(space: KeySpace, region: Region, outer?: number, dropsNear?: boolean): Sql {
+  const { differs, from } = joined(space, region, outerJoin(outer), dropsNear);
   return sql`select ${pairLine(space.plan)}\n${from}\nwhere ${differs}`;
 }
 

@@ -12,6 +12,7 @@ import { selfCheck } from "../self-check/self-check.js";
 import type { PlannerOptions, Strategy } from "../strategy.js";
 import { blockJoin } from "./block-join.js";
 import { cellJoinFor } from "./cell-join.js";
+import { mayDropNear } from "./changes.js";
 import { groupRows, limitedGroupsQuery } from "./groups.js";
 import { rowsWithFitKeys } from "./indexed-keys.js";
 import { fitKeysOf } from "./key-bits.js";
@@ -76,9 +77,10 @@ export async function joindiff(
     plan.sides.length === 2 &&
     plan.key.length > 0 &&
     2 * (plan.columns.length + 1) <= dialect.mostSelected;
-  const quota = quotaFor(scratch, plan, slices.length, keep);
+  const dropsNear = canPair && (await mayDropNear(plan, dryRun));
+  const quota = quotaFor(scratch, plan, slices.length, keep, dropsNear);
   const fetchesAll = quota.most === Infinity;
-  const cellJoin = canPair && slices.length === 1 && fetchesAll ? cellJoinFor(plan) : undefined;
+  const cellJoin = canPair && slices.length === 1 && fetchesAll ? cellJoinFor(plan, dropsNear) : undefined;
 
   /** A whole side's rows, if there is a shorter way to see that its keys are fit than to count the distinct ones. */
   async function rowsIfPlainlyFit(side: number, reader: Reader): Promise<number | undefined> {
@@ -145,6 +147,7 @@ export async function joindiff(
           ? "A full join, or a grouping where many keys repeat or are NULL."
           : "All sides are stacked and grouped, in one scan.",
       ]),
+      ...(dropsNear ? ["The join drops the pairs that are surely within a tolerance."] : []),
       ...(fetchesAll ? [] : ["If very many rows differ, the engine counts them, and only examples travel."]),
       ...(slices.length > 1 && !byBlocks ? [`${slices.length} slices, ${workers} at a time.`] : []),
     ],

@@ -21,8 +21,8 @@ export interface Join {
   readonly outer?: number;
 }
 
-export function limitedPairsQuery({ space, region, quota: { most }, outer }: Omit<Join, "rows">): Sql {
-  const query = pairsQuery(space, region, outer);
+export function limitedPairsQuery({ space, region, quota: { most, dropsNear }, outer }: Omit<Join, "rows">): Sql {
+  const query = pairsQuery(space, region, outer, dropsNear);
   return most === Infinity ? query : joinDialect(space.plan).limit(query, most);
 }
 

@@ -12,12 +12,14 @@ import { engineCanCount, joinDialect } from "./join-values.js";
 /** Past this many differing rows, the engine is asked to count them. */
 const MOST_FETCHED = 100_000;
 
-/** How much of one slice's differences has to travel. */
+/** How much of one slice's unequal rows has to travel. */
 export interface Quota {
   /** With so many rows, the engine counts them. It is `Infinity` if all must be fetched. */
   readonly most: number;
   /** How many differences of each kind may be listed. */
   readonly examples: number;
+  /** Pairs that are surely within a tolerance stay in the engine. */
+  readonly dropsNear: boolean;
   /** Adds examples of each kind that the others have crowded out of pairs, or of groups without a key. */
   withEveryKind(
     first: Fetched,
@@ -27,9 +29,16 @@ export interface Quota {
   ): Promise<Fetched[]>;
 }
 
-export const quotaFor = (scratch: Scratch, plan: Plan, slices: number, examples: number): Quota => ({
+export const quotaFor = (
+  scratch: Scratch,
+  plan: Plan,
+  slices: number,
+  examples: number,
+  dropsNear: boolean,
+): Quota => ({
   most: engineCanCount(plan) ? Math.max(Math.ceil(MOST_FETCHED / slices), examples * 4) : Infinity,
   examples,
+  dropsNear,
   async withEveryKind(first, counted, reader, ofKind) {
     const kinds = DIFFERENCE_KINDS.filter((kind) => counted[kind] > 0);
     if (kinds.length === 1 || examples === 0) return [first];

@@ -7,6 +7,7 @@ import type { Run, Scratch } from "../../runtime/scratch.js";
 import { agreeing, hasTolerance, outvoted } from "./agreement.js";
 import { byColumn } from "./cells.js";
 import { type Batch, listOf, sideTable } from "./load.js";
+import { surelyNear } from "./surely-near.js";
 import type { Tally } from "./tally.js";
 
 export const KINDS = ["changed", "removed", "added"] as const;
@@ -30,7 +31,9 @@ function valuesDiffer(scratch: Scratch, column: PlannedColumn, texts: readonly S
   const [left, right] = [scratch.apply(firstSteps, at(texts, 0)), scratch.apply(steps, at(texts, side))];
   if (!isNear) return sql`(${left}) is distinct from (${right})`;
   const nearMark = scratch.call((x, y) => (isNear(x, y) ? "near" : null), left, right);
-  return sql`case when (${left}) is not distinct from (${right}) then false else ${nearMark} is null end`;
+  const surely = surelyNear(column, [0, side], [{ text: at(texts, 0) }, { text: at(texts, side) }]);
+  return sql`case ${surely ? sql`when ${surely} then false ` : sql``}when (${left}) is not distinct from (${right}) then false
+    else ${nearMark} is null end`;
 }
 
 /** For a column whose `texts`, one per side, are not all the same. */
@@ -44,10 +47,11 @@ function columnDiffers(scratch: Scratch, column: PlannedColumn, texts: readonly 
 }
 
 /** Whether a side spells the first side's number in another way. */
-function spellsOneNumber([first = sql``, ...others]: readonly Sql[]): Sql {
+function spellsOneNumber({ loosening }: PlannedColumn, [first = sql``, ...others]: readonly Sql[]): Sql {
   const asNumber = (value: Sql) => sql`try_cast(${value} as double)`;
+  const spelling = (value: Sql) => (loosening.ignoreCase ? sql`lower(trim(${value}))` : sql`trim(${value})`);
   return anyOf(
-    others.map((other) => sql`trim(${first}) <> trim(${other}) and ${asNumber(first)} = ${asNumber(other)}`),
+    others.map((other) => sql`${spelling(first)} <> ${spelling(other)} and ${asNumber(first)} = ${asNumber(other)}`),
   );
 }
 
@@ -88,7 +92,7 @@ function loopedChanges({ shape, scratch }: Batch, joined: Sql): Sql {
   const differs = byColumn(columns, sql`pair.place`, (column) => columnDiffers(scratch, column, pairTexts), sql`true`);
   const changed = sql`case when ${allOf(sides.map(isOn))} then list_transform(list_filter(${pairs},
     lambda pair: case when pair.place >= ${identity.length} then ${differs} end), lambda pair: pair.place) else [] end`;
-  const spelling = ({ rule }: PlannedColumn) => (rule === "cells" ? spellsOneNumber(texts) : undefined);
+  const spelling = (column: PlannedColumn) => (column.rule === "cells" ? spellsOneNumber(column, texts) : undefined);
   const isOneNumber = byColumn(columns, sql`place`, spelling, sql`false`);
   const respelled = columns.some(spelling)
     ? where(sql`unlike`, sql`case when not ${hasChanged(sql`place`)} then ${isOneNumber} end`)

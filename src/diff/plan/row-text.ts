@@ -4,6 +4,7 @@ import type { ColumnType } from "../../../adapters/kinds.js";
 import { type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { textOf } from "../../source/side.js";
+import { folded, isFolded } from "./folding.js";
 import type { Plan } from "./plan.js";
 import { inTypedSpelling } from "./respelling.js";
 import { columnName, columnText, spell } from "./spelling.js";
@@ -100,7 +101,7 @@ export function fieldsHash(plan: Plan, side: number): Sql | undefined {
     const [name, type] = [columnName(column, side), at(column.types, side)];
     const isOfOneKind = column.types.every(({ kind, spelled }) => kind === type.kind && !spelled);
     const integer = isOfOneKind && (type.kind === "integer" ? name : nativeHash?.asInteger?.(name, type));
-    return integer ? { integer } : { text: columnText(plan, column, side) };
+    return integer ? { integer } : { text: folded(plan, column, side, columnText(plan, column, side)) };
   });
   return nativeHash?.ofFields?.(fields);
 }
@@ -130,6 +131,9 @@ export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side:
   const fields = columns.map((column, index) => {
     const field = fieldOf(plan, column, side, at(frames, index));
     if (plan.key.includes(column)) return field;
+    if (isFolded(plan, column)) {
+      return { frame: field.frame, nullable: true, value: folded(plan, column, side, field.value) };
+    }
     const cell = textOf(dialect, columnName(column, side), at(column.types, side));
     return { ...field, value: inTypedSpelling(dialect, cell, column, side, field.value) };
   });

@@ -29,7 +29,7 @@ export interface Step {
 const unchanged = (pattern: string) => ({ pattern, rewrite: (value: Sql) => value });
 
 const PLAIN_NUMBER = "-?(0|[1-9][0-9]*)(\\.[0-9]+)?";
-const FIFTEEN_DIGITS = "-?(0|[1-9][0-9]{0,8})(\\.[0-9]{1,6})?";
+export const FIFTEEN_DIGITS = "-?(0|[1-9][0-9]{0,8})(\\.[0-9]{1,6})?";
 const PLAIN_CLOCK = "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\\.[0-9]{0,8}[1-9])?";
 const PLAIN_INSTANT = `[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}( ${PLAIN_CLOCK})?`;
 const LOWER_UUID = "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}";
@@ -316,3 +316,25 @@ export function printingSteps(type: ColumnType): Step[] {
 
 export const applySteps = (steps: readonly Step[], value: string | null): string | null =>
   steps.reduce<string | null>((current, step) => (current === null ? null : step.apply(current)), value);
+
+function stepInSql({ shortcut }: Step, value: Sql, slow: () => Sql): Sql {
+  if (!shortcut) return slow();
+  const { pattern, mostBytes, rewrite } = shortcut;
+  const isShort = mostBytes ? sql`strlen(${value}) <= ${mostBytes} and ` : sql``;
+  const quick = pattern === undefined ? sql`true` : sql`${isShort}regexp_full_match(${value}, ${text(pattern)})`;
+  const otherwise = pattern === undefined ? sql`null` : slow();
+  return sql`case when ${value} is null then null when ${quick} then ${rewrite(value)} else ${otherwise} end`;
+}
+
+/** DuckDB's SQL that applies the steps to a text. `slow` is for one that no shortcut takes, which otherwise gives NULL. */
+export function stepsInSql(steps: readonly Step[], value: Sql, slow = (_step: Step, _input: Sql) => sql`null`): Sql {
+  const applied = (step: Step, input: Sql) => stepInSql(step, input, () => slow(step, input));
+  // A step mentions its input several times, so a lambda names each result for the next.
+  return steps.reduce(
+    (previous, step, index) =>
+      index === 0
+        ? applied(step, previous)
+        : sql`list_transform([${previous}], lambda step_input: ${applied(step, sql`step_input`)})[1]`,
+    value,
+  );
+}

@@ -57,17 +57,26 @@ function stepOf({ kind, scale, inJsonFile }: ColumnType): Decimal | undefined {
   return scale === undefined ? undefined : { units: 1n, exponent: -scale };
 }
 
+/** Which of two types holds less, and its step. Nothing, if neither does. */
+export function coarserOf(left: ColumnType, right: ColumnType): { isLeft: boolean; step: Decimal } | undefined {
+  if ([left, right].some(({ kind }) => kind === "boolean") || [left, right].every(({ kind }) => kind === "float")) {
+    return undefined;
+  }
+  const [leftStep, rightStep] = [stepOf(left), stepOf(right)];
+  const [a, b] = aligned(leftStep ?? whole(0), rightStep ?? whole(0)).units;
+  const step = a > b ? leftStep : rightStep;
+  return a !== b && step ? { isLeft: a > b, step } : undefined;
+}
+
 function atLowestPrecision(left: ColumnType, right: ColumnType, isInstant: boolean): Test | undefined {
   if (left.kind === "float" && right.kind === "float") {
     const single = ({ units, exponent }: Decimal) => Math.fround(Number(`${units}e${exponent}`));
     return left.bits === right.bits ? undefined : (a, b) => single(a) === single(b);
   }
-  const [leftStep, rightStep] = [stepOf(left), stepOf(right)];
-  const [a, b] = aligned(leftStep ?? whole(0), rightStep ?? whole(0)).units;
-  const step = a > b ? leftStep : rightStep;
-  if (a === b || !step || left.kind === "boolean" || right.kind === "boolean") return undefined;
+  const { isLeft, step } = coarserOf(left, right) ?? {};
+  if (!step) return undefined;
   const cut = isInstant ? "down" : "toward zero";
-  return a > b ? (x, y) => isCopy(y, x, step, cut) : (x, y) => isCopy(x, y, step, cut);
+  return isLeft ? (x, y) => isCopy(y, x, step, cut) : (x, y) => isCopy(x, y, step, cut);
 }
 
 function amountsOf({ rule }: Comparison, isTime: boolean): Amounts | undefined {
