@@ -12,6 +12,8 @@ const CASES_PER_DATA = 3;
 const SHOWN_ROWS = 6;
 /** Fast paths, each by a sign of it in the log. */
 const OTHER_PATHS: [RegExp, string][] = [
+  [/^The join drops the pairs/, "near pairs dropped by a join"],
+  [/btrim\(|= (char_)?length\(|case when (octet_length|strlen)\([^\n]*?\) > 0 then/, "texts folded in the engines"],
   [/select min\(.* tablesample/, "ends read from a few pages"],
   [/tablesample/, "slices cut from a few pages"],
   [/so fetching every row costs less/, "unindexed tables fetched whole"],

@@ -22,6 +22,12 @@ export function thousandths(value: string): bigint {
   return BigInt(whole + fraction.padEnd(3, "0"));
 }
 
+/** Any number, a float too, as a whole count of a unit that is small enough for all. */
+export function finestUnits(value: string): bigint {
+  const [whole, fraction = ""] = readNumber(value).split(".");
+  return BigInt(whole + fraction.padEnd(80, "0"));
+}
+
 export const fromThousandths = (count: bigint): string => readNumber(`${count}e-3`);
 
 export function readNumber(printed: string): string {

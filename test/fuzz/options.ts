@@ -1,5 +1,5 @@
 import { type Data, keyPlaces, type Row, type Side } from "./data.js";
-import { DAY, EPOCH, later, micros, thousandths, UNREADABLE } from "./kinds.js";
+import { DAY, EPOCH, finestUnits, later, micros, thousandths, UNREADABLE } from "./kinds.js";
 import type { Question } from "./model.js";
 import type { Random } from "./random.js";
 import { hasTwins, isAllCells, isTyped } from "./side-traits.js";
@@ -208,7 +208,7 @@ const OPTIONS: Record<string, Option> = {
       const { data, question, options } = run;
       const places = others(run).filter(
         (place) =>
-          ["integer", "decimal", "timestamp"].includes(data.columns[place].kind) &&
+          ["integer", "decimal", "float", "timestamp"].includes(data.columns[place].kind) &&
           (isTyped(data, place) || isAllCells(data)),
       );
       if (places.length === 0 || question.key.length === 0) return;
@@ -219,12 +219,13 @@ const OPTIONS: Record<string, Option> = {
         question.nearness.push({ place, isNear: (a, b) => abs(micros(a) - micros(b)) <= 1_000_000n });
         return;
       }
-      const [isRelative, bound] = [random.chance(0.3), random.pick(["0.001", "0.01", "0.4", "1"])];
+      const bounds = kind === "float" ? ["1e-17", "4e-16", "1e-8", "0.1", "6.5"] : ["0.001", "0.01", "0.4", "1"];
+      const [isRelative, bound] = [random.chance(0.3), random.pick(bounds)];
       options[isRelative ? "toleranceRel" : "toleranceAbs"] = [`${name}=${bound}`];
       const isNear = (...values: string[]) => {
-        const [a, b] = values.map(thousandths);
-        const bases = isRelative ? [abs(a), abs(b)] : [1000n];
-        return bases.some((base) => abs(a - b) * 1000n <= thousandths(bound) * base);
+        const [a, b, one] = [...values, "1"].map(finestUnits);
+        const bases = isRelative ? [abs(a), abs(b)] : [one];
+        return bases.some((base) => abs(a - b) * one <= finestUnits(bound) * base);
       };
       question.nearness.push({ place, isNear });
     },

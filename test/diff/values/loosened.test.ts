@@ -1,0 +1,97 @@
+import { describe, expect, test } from "vitest";
+import { copyTo } from "../../adapters/files/writers.js";
+import { BISECT, compare, compareEveryWay, marks, USUAL_PAIRS } from "../../support/compare.js";
+import { uniqueName, useDatabases } from "../../support/databases.js";
+import { useFolder } from "../../support/folder.js";
+
+const databases = useDatabases();
+const folder = useFolder();
+const key = ["id"];
+
+/** Each has rules of its own for case, accents or padding. */
+const COLLATED = {
+  postgresql: "text",
+  mysql: "varchar(20) collate utf8mb4_turkish_ci",
+  duckdb: "varchar collate nocase.noaccent",
+};
+
+async function holding(engine, texts) {
+  const table = uniqueName("t");
+  const rows = texts.map((value, id) => `(${id}, ${value === null ? "null" : `'${value}'`})`);
+  await databases[engine].run(`create table ${table} (id integer primary key, v ${COLLATED[engine]});
+    insert into ${table} values ${rows}`);
+  return databases[engine].table(table);
+}
+
+// biome-ignore format: a table
+/** The options, pairs that the engines match, pairs that only the judge does, and pairs that differ. */
+const FOLDINGS = [
+  [{ trim: true }, [["a", " a  "], ["é b ", "é b"], ["", " "]], [["a\t", "a"]], [["a b", "a  b"], [" ", null], ["a", "A "]]],
+  [{ ignoreCase: true }, [["TITLE", "title"], ["É", "É"]], [["É", "é"]], [["İ", "i"], ["I", "ı"], ["e", "É"], ["a", "A "]]],
+  [{ emptyAsNull: true }, [["", null], [null, ""], ["a", "a"]], [], [[" ", null], [" ", ""]]],
+  [{ trim: true, ignoreCase: true, emptyAsNull: true }, [[" ", null], ["Ab ", " aB"]], [["\t", null]], [["a", null]]],
+];
+
+describe.each([...USUAL_PAIRS, ["postgresql", "postgresql"]])("texts in %s and %s", (left, right) => {
+  const sidesOf = (pairs) =>
+    Promise.all(
+      [left, right].map((engine, side) =>
+        holding(
+          engine,
+          pairs.map((pair) => pair[side]),
+        ),
+      ),
+    );
+
+  test.each(FOLDINGS)("are not fetched if %j accepts them plainly", async (options, matched, judged, different) => {
+    const equal = await sidesOf([...matched, ...matched, ...matched]);
+    for (const way of [BISECT, ...(left === right ? [{ algorithm: "joindiff" }] : [])]) {
+      const { result, cost } = await compare(...equal, { ...way, ...options });
+      expect([result, cost.rows_fetched]).toEqual(["same", 0]);
+    }
+    const { differences } = await compareEveryWay(...(await sidesOf([...different, ...judged, ...matched])), options);
+    expect(differences.map(({ values }) => [values.left.v, values.right.v])).toEqual(different);
+  });
+});
+
+describe.each([
+  ["parquet", "parquet"],
+  ["csv", "csv"],
+  ["csv", "parquet"],
+])("a join of %s and %s", (...formats) => {
+  const files = (...values) =>
+    Promise.all(
+      values.map((value, side) =>
+        copyTo(folder.path(`${uniqueName("f")}.${formats[side]}`), `select range as id, ${value} as v from range(100)`),
+      ),
+    );
+  const moment = (micros) => `timestamp '2030-01-02' + to_seconds(range) + to_microseconds(${micros})`;
+
+  test.each([
+    [{ toleranceAbs: ["v=0.001"] }, "range / 7", "range / 7 + if(range = 7, 0.00101, 0.00099)"],
+    [{ toleranceRel: ["v=1e-9"] }, "(range + 1) / 7", "(range + 1) / 7 * (1 + if(range = 7, 2e-9, 1e-12))"],
+    [{ toleranceAbs: ["v=0.01"] }, "range * 0.37", "range * 0.37 + if(range = 7, 0.02, 0.01)"],
+    [{ toleranceAbs: ["v=1s"] }, moment(0), moment("if(range = 7, 1000001, 1000000)")],
+    [{ trim: true, ignoreCase: true }, "'k' || range", "if(range = 7, 'x', 'K') || range || '  '"],
+  ])("fetches only the row that %j does not accept", async (options, left, right) => {
+    const result = await compare(...(await files(left, right)), { key, ...options });
+    expect([marks(result), result.cost.rows_fetched]).toEqual([["~7"], 2]);
+  });
+});
+
+test("near rows do not cancel within a key that is spelled in two ways", async () => {
+  const left = folder.write("spelled-left.csv", "id,v\n1,5.000\n1.0,7.000\n2,9\n");
+  const right = folder.write("spelled-right.csv", "id,v\n1,5.001\n1.0,7.001\n2,9.001\n");
+  const { rows } = await compareEveryWay(left, right, { key, toleranceAbs: ["v=0.01"] });
+  expect(rows).toMatchObject({ removed: 2, added: 2, unchanged: 1 });
+});
+
+test("a tolerance hides no warning that two files spell a number differently", async () => {
+  const left = folder.write("zeros-left.csv", "id,v,w\n1,1.50,1E5\n2,2,a\n");
+  const right = folder.write("zeros-right.csv", "id,v,w\n1,1.5,1E5\n2,2.001,A\n3,1,1\n");
+  const warningsOf = async (way) =>
+    (await compare(left, right, { key, toleranceAbs: ["v=0.01"], ignoreCase: true, ...way })).warnings;
+  const judged = await warningsOf({ algorithm: "hashdiff" });
+  expect(judged.join()).toMatch(/spell/);
+  expect(await warningsOf({ algorithm: "joindiff" })).toEqual(judged);
+});
