@@ -13,7 +13,7 @@ const SHOWN_ROWS = 6;
 /** Fast paths, each by a sign of it in the log. */
 const OTHER_PATHS: [RegExp, string][] = [
   [/^The join drops the pairs/, "near pairs dropped by a join"],
-  [/btrim\(|= (char_)?length\(|case when (octet_length|strlen)\([^\n]*?\) > 0 then/, "texts folded in the engines"],
+  [/btrim\(|= (char_)?length\(|(octet_length|strlen)\((coalesce|trim)\(.*, ' ?'\)\)/, "texts folded in the engines"],
   [/select min\(.* tablesample/, "ends read from a few pages"],
   [/tablesample/, "slices cut from a few pages"],
   [/so fetching every row costs less/, "unindexed tables fetched whole"],

@@ -1,6 +1,7 @@
+import type { Dialect } from "../../../adapters/dialect.js";
 import { at } from "../../../adapters/errors.js";
 import { isTextual } from "../../../adapters/kinds.js";
-import { anyOf, type Sql, sql } from "../../../adapters/sql.js";
+import { anyOf, flag, join, type Sql, sql } from "../../../adapters/sql.js";
 import type { PlannedColumn } from "../../model/shape.js";
 import { canonicalSteps, stepsInSql } from "../../model/values/codec.js";
 import { rowsOf } from "../../source/side.js";
@@ -11,10 +12,13 @@ import { inTypedSpelling, isOftenRespelled } from "../plan/respelling.js";
 import { columnText } from "../plan/spelling.js";
 import { type Carried, carriedColumns, joinDialect } from "./join-values.js";
 
-function nearCondition({ column, isNative, text }: Carried, values: readonly Sql[]): Sql | undefined {
+function nearCondition(dialect: Dialect, { column, isNative, text }: Carried, values: readonly Sql[]): Sql | undefined {
   const isFloat = isNative && at(column.types, 0).kind === "float";
+  if (!isFloat && !dialect.cells?.respell) return undefined;
   const operand = (side: number): Operand =>
-    isFloat ? { float: at(values, side) } : { text: text(at(values, side), side) };
+    isFloat
+      ? { double: dialect.double(at(values, side), at(column.types, side)) }
+      : { text: text(at(values, side), side) };
   const isNear = surelyNear(column, [0, 1], [operand(0), operand(1)]);
   if (!isNear || column.rule !== "cells") return isNear;
   // The judge counts the cells that spell one number in two ways.
@@ -29,11 +33,15 @@ export function mayDiffer(plan: Plan, carried: Carried, values: readonly Sql[], 
   const usual = (side: number) =>
     exact(folded(plan, column, side, inTypedSpelling(dialect, at(values, side), column, side)));
   const differs = dialect.differs(usual(0), usual(1));
-  const isNear = dropsNear && nearCondition(carried, values);
-  if (!isNear && !isOftenRespelled(column) && !isFolded(plan, column)) return differs;
+  const isNear = dropsNear && nearCondition(dialect, carried, values);
+  const isRewritten = isFolded(plan, column) || (dialect.cells?.respell && isOftenRespelled(column));
+  if (!isNear && !isRewritten) return differs;
   // Most cells are the same as written, and need no closer look.
-  const isSame = sql`${exact(at(values, 0))} = ${exact(at(values, 1))}`;
-  return sql`case when ${isSame} then false ${isNear ? sql`when ${isNear} then false ` : sql``}else ${differs} end`;
+  const settled = [sql`${exact(at(values, 0))} = ${exact(at(values, 1))}`, ...(isNear ? [isNear] : [])];
+  return sql`case ${join(
+    settled.map((test) => sql`when ${test} then 0`),
+    sql` `,
+  )} else ${flag(differs)} end = 1`;
 }
 
 const ONE_TEXT = new Set(["integer", "decimal", "boolean", "uuid", "date", "timestamp"]);
@@ -52,12 +60,13 @@ function isOddlySpelled(plan: Plan, column: PlannedColumn, side: number): Sql[] 
  * join takes for different may be one to the judge.
  */
 export async function mayDropNear(plan: Plan, dryRun?: boolean): Promise<boolean> {
-  const hasTest = carriedColumns(plan).some((one) => nearCondition(one, [sql``, sql``]));
-  if (!hasTest || !joinDialect(plan).cells?.respell) return false;
+  const dialect = joinDialect(plan);
+  if (!carriedColumns(plan).some((one) => nearCondition(dialect, one, [sql``, sql``]))) return false;
   for (const [index, side] of plan.sides.entries()) {
     const odd = plan.key.flatMap((column) => isOddlySpelled(plan, column, index));
     if (odd.length === 0) continue;
-    if (dryRun || (await side.link.rows(sql`select 1 ${rowsOf(side, anyOf(odd))} limit 1`)).length > 0) return false;
+    if (dryRun || !dialect.cells?.respell) return false;
+    if ((await side.link.rows(sql`select 1 ${rowsOf(side, anyOf(odd))} limit 1`)).length > 0) return false;
   }
   return true;
 }

@@ -1,17 +1,17 @@
 import { matches } from "../../../adapters/duckdb/cells.js";
 import { microsOf } from "../../../adapters/duckdb/respell.js";
 import { at } from "../../../adapters/errors.js";
-import { type Sql, sql, text } from "../../../adapters/sql.js";
+import { anyOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { FIFTEEN_DIGITS, isSingle } from "../../model/values/codec.js";
 import { type Decimal, floor, parseDecimal, whole } from "../../model/values/decimal.js";
 import { coarserOf } from "../../model/values/near.js";
 import type { Comparison } from "../../model/values/rule.js";
 
-// `nearness` in DuckDB's SQL, for the usual values. It spares them the trip through JavaScript, and decides only that
-// two values are near: any others are left to `nearness` itself.
+// `nearness` in SQL, for the usual values. It spares them the trip through JavaScript, and decides only that two values
+// are near: any others are left to `nearness` itself.
 
-/** A text as it is fetched, or a float that DuckDB holds as such. */
-export type Operand = { readonly text: Sql } | { readonly float: Sql };
+/** A text as it is fetched, which only DuckDB can read here, or a float of any engine as a double. */
+export type Operand = { readonly text: Sql } | { readonly double: Sql };
 
 /** A leading zero makes a code. With so few digits, no sum or product below is out of a double's range. */
 const NUMBER = "-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d\\d?)?";
@@ -22,38 +22,43 @@ const [DOUBLE_ERROR, SINGLE_ERROR] = [2 ** -48, 2 ** -22];
 const LEAST_ERROR = 1e-44;
 const MOST_MILLIONTHS = 2n ** 61n;
 
-const double = (value: number) => sql`${text(String(value))}::double`;
-const asDouble = (one: Operand) => sql`try_cast(${"text" in one ? one.text : one.float} as double)`;
+const literal = (value: number) => keyword(value.toExponential());
+const asDouble = (one: Operand) => ("text" in one ? sql`try_cast(${one.text} as double)` : one.double);
+/** Unlike OR, this works out no test after one that holds. */
 const firstOf = (tests: readonly Sql[]) =>
-  tests.reduceRight((rest, test) => sql`case when ${test} then true else ${rest} end`);
+  sql`case ${join(
+    tests.map((test) => sql`when ${test} then 1`),
+    sql` `,
+  )} end = 1`;
 
 const isNumber = (one: Operand) =>
   "text" in one
     ? sql`strlen(${one.text}) <= ${LONGEST_NUMBER} and ${matches(one.text, NUMBER)}`
-    : sql`abs(${asDouble(one)}) < 1e200`;
+    : sql`abs(${one.double}) < 1e200`;
 
 /** For numbers of any length, with a margin for rounding. */
 function byDoubles({ types, loosening: { absolute, relative } }: Comparison, left: Operand, right: Operand): Sql[] {
   const error = types.some(isSingle) ? SINGLE_ERROR : DOUBLE_ERROR;
   const bound = absolute && !absolute.isDuration ? Math.min(Number(absolute.bound), 1e300) : 0;
   const share = Math.min(Number(relative?.bound ?? 0), 1);
-  const [gap, size] = [sql`abs(${asDouble(left)} - ${asDouble(right)})`, sql`abs(${asDouble(left)})`];
-  const within = (room: Sql) => sql`${gap} * ${double(1 + error)} + ${double(LEAST_ERROR)} < ${room}`;
+  const gap = sql`abs(${asDouble(left)} - ${asDouble(right)}) * ${literal(1 + error)} + ${literal(LEAST_ERROR)}`;
+  // PostgreSQL refuses a product that rounds to zero.
+  const size = sql`(abs(${asDouble(left)}) + 1e-100)`;
   const tests = [
-    ...(bound > 0 ? [within(sql`${double(bound)} - ${size} * ${double(error)}`)] : []),
-    ...(share > 2 * error ? [within(sql`${size} * ${double(share - 2 * error)}`)] : []),
+    ...(bound > LEAST_ERROR ? [sql`${gap} < ${literal(bound)} - ${size} * ${literal(error)}`] : []),
+    ...(share > 2 * error ? [sql`${gap} < ${size} * ${literal(share - 2 * error)}`] : []),
   ];
-  return tests.length > 0 ? [sql`case when ${isNumber(left)} and ${isNumber(right)} then ${firstOf(tests)} end`] : [];
+  if (tests.length === 0) return [];
+  return [sql`case when ${isNumber(left)} and ${isNumber(right)} then ${flag(anyOf(tests))} end = 1`];
 }
 
 /** A number of up to nine digits and six places, as whole millionths. NULL for any other. */
 function millionthsOf(one: Operand): Sql {
   const millionths = sql`round(${asDouble(one)} * 1e6)`;
-  const isShort =
-    "text" in one
-      ? matches(one.text, FIFTEEN_DIGITS)
-      : sql`abs(${asDouble(one)}) < 1e9 and ${millionths} / 1e6 = ${asDouble(one)}`;
-  return sql`case when ${isShort} then cast(${millionths} as bigint) end`;
+  const when = (condition: Sql, value = sql`cast(${millionths} as bigint)`) =>
+    sql`case when ${condition} then ${value} end`;
+  if ("text" in one) return when(matches(one.text, FIFTEEN_DIGITS));
+  return when(sql`abs(${one.double}) < 1e9`, when(sql`${millionths} / 1e6 = ${one.double}`));
 }
 
 function wholeMillionths({ units, exponent }: Decimal): bigint {

@@ -24,6 +24,8 @@ export interface Field {
   readonly value: Sql;
   /** What stands in for it in the dialect's `directConcat`. */
   readonly loose?: { readonly value: Sql; readonly type: ColumnType };
+  /** A text of as many bytes, which costs less. */
+  readonly measured?: Sql;
   readonly frame: Frame;
   readonly nullable: boolean;
 }
@@ -41,11 +43,11 @@ export function looseValue({ directConcat }: Dialect, own: Sql, type: ColumnType
   return value ? { value, type } : undefined;
 }
 
-function framed(dialect: Dialect, { value, loose, frame, nullable }: Field): LoosePart[] {
+function framed(dialect: Dialect, { value, loose, measured, frame, nullable }: Field): LoosePart[] {
   if (frame === "digest") return [{ value: dialect.md5Hex(value), nullable, isText: true }];
   const own = { value: loose?.value ?? value, nullable, isText: !loose || frame !== "bare", standsFor: loose?.type };
   if (frame === "bare") return [own];
-  const length = dialect.byteLength(own.value);
+  const length = dialect.byteLength(measured ?? own.value);
   return [
     { value: dialect.lengthText(nullable ? sql`coalesce(${length}, -1)` : length), nullable: false, isText: false },
     own,
@@ -132,7 +134,11 @@ export function columnsText(plan: Plan, columns: readonly PlannedColumn[], side:
     const field = fieldOf(plan, column, side, at(frames, index));
     if (plan.key.includes(column)) return field;
     if (isFolded(plan, column)) {
-      return { frame: field.frame, nullable: true, value: folded(plan, column, side, field.value) };
+      const [value, measured] = [
+        folded(plan, column, side, field.value),
+        folded(plan, column, side, field.value, true),
+      ];
+      return { value, measured, frame: field.frame, nullable: true };
     }
     const cell = textOf(dialect, columnName(column, side), at(column.types, side));
     return { ...field, value: inTypedSpelling(dialect, cell, column, side, field.value) };

@@ -32,7 +32,7 @@ const INSTANTS = [...MOMENTS, "1970-01-01", "1969-12-31", "1970-01-01T00:00:00.6
 /** The pairs of values that SQL finds near, each with whether the judge's own rule agrees. */
 async function passed(types, loosening, values, asFloats = false) {
   const comparison = { rule: ruleFor(types), types, loosening: { ...STRICT, ...loosening } };
-  const operand = (name) => (asFloats ? { float: sql`try_cast(${name} as double)` } : { text: name });
+  const operand = (name) => (asFloats ? { double: sql`try_cast(${name} as double)` } : { text: name });
   const all = sql`unnest(string_split(${text(values.join(";"))}, ';'))`;
   const pairs = await withRuntime(parseRunOptions({}), {}, ({ scratch }) =>
     scratch.run(sql`select a, b from (select ${all} as a), (select ${all} as b)

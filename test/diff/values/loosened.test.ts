@@ -79,6 +79,26 @@ describe.each([
   });
 });
 
+test.each([
+  ["float8", { toleranceAbs: ["v=0.01"] }],
+  ["float8", { toleranceRel: ["v=0.01"] }],
+  ["float4", { toleranceAbs: ["v=0.02"], toleranceRel: ["v=1e-3"] }],
+])("PostgreSQL drops near pairs of %s under %j, and fails on no extreme value", async (type, options) => {
+  const { postgresql } = databases;
+  const extremes = type === "float8" ? ["5e-324", "1e-300", "1e199", "1.7e308"] : ["1e-45", "3e38"];
+  const values = ["0", "1", "1.01", "1.0100001", "1.03", "Infinity", ...extremes].flatMap((one) => [one, `-${one}`]);
+  const all = `unnest('{${values},NaN,NULL}'::${type}[]) with ordinality`;
+  const [left, right] = [uniqueName("t"), uniqueName("t")];
+  const making = (table, column) => `create table ${table} as select i * 100 + j as id, ${column} as v
+    from ${all} l(a, i), ${all} r(b, j)`;
+  await postgresql.run(`${making(left, "a")}; ${making(right, "b")}`);
+  const sources = [postgresql.table(left), postgresql.table(right)] as const;
+  const joined = await compare(...sources, { key, algorithm: "joindiff", ...options });
+  const strict = await compare(...sources, { key, algorithm: "joindiff" });
+  expect(marks(joined)).toEqual(marks(await compare(...sources, { key, algorithm: "hashdiff", ...options })));
+  expect(joined.cost.rows_fetched).toBeLessThan(strict.cost.rows_fetched);
+});
+
 test("near rows do not cancel within a key that is spelled in two ways", async () => {
   const left = folder.write("spelled-left.csv", "id,v\n1,5.000\n1.0,7.000\n2,9\n");
   const right = folder.write("spelled-right.csv", "id,v\n1,5.001\n1.0,7.001\n2,9.001\n");
