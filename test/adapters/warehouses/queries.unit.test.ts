@@ -67,6 +67,16 @@ test.each([
   await expect(entries.join("\n")).toMatchFileSnapshot(`snapshots/${engine}-queries.sql`);
 });
 
+test("a join of a time with its text has no boolean literal, which SQL Server lacks", () => {
+  const sides = ["datetime2(6)", "varchar(30)"].map((declared) => {
+    const columns = ["int", declared].map((own, at) => ({ name: `c${at}`, type: mssql.columnType(own) }));
+    const table = { from: name("t"), columns, keys: [], seekable: [] };
+    return { name: declared, link: { connection: {} }, dialect: mssql.mssql, table, filters: [] };
+  });
+  const plan = makePlan(sides, parseRunOptions({ key: ["c0"] }));
+  expect(pairsQuery({ plan }, []).render(mssql.mssql)).not.toMatch(/\b(true|false)\b/);
+});
+
 test("a checksum that the server masks settles no bucket", () => {
   const settles = (checksum) => compareChecksums(Array(2).fill(spoolText([["0", "5", checksum]])))[0].isSettled;
   expect(["-12", "0a9f", "xxxx", "", null].map(settles)).toEqual([true, true, false, false, false]);
