@@ -192,6 +192,14 @@ export class Differences {
     return found[0] && { rows: Number(found[0][2]), top };
   }
 
+  /** By side, how many rows its commonest duplicated key has. */
+  async mostCopies(): Promise<Map<number, number>> {
+    const { duplicates = [] } = this.saved;
+    if (duplicates.length === 0) return new Map();
+    const found = await this.scratch.run(sql`select side, max(copies) from ${files(duplicates)} group by side`);
+    return new Map(found.map(([side, copies]) => [Number(side), Number(copies)]));
+  }
+
   async *duplicateKeys(): AsyncGenerator<DuplicateKey[]> {
     const { duplicates = [] } = this.saved;
     if (duplicates.length === 0) return;

@@ -3,20 +3,39 @@ import { join, type Sql, sql } from "../../../adapters/sql.js";
 import { saveAsParquet } from "../../runtime/scratch.js";
 import { rowId } from "./cells.js";
 import type { Fetched } from "./evidence.js";
-import { type Batch, linesOf, listOf, sideTable } from "./load.js";
+import { type Batch, commonCopies, groupAlike, linesOf, listOf, sideTable } from "./load.js";
 import { unionAll } from "./slots.js";
 
-/** Saves the keys that `assignSlots` found repeated, and gives each side's count of them. */
-export async function saveDuplicates(batch: Batch, path: string): Promise<number[]> {
-  const { shape, run } = batch;
-  const key = sql`${listOf(batch, sql`any_value(cells)`)}[:${shape.key.length}] as key`;
-  const keys = shape.sides.map(
-    (_, side) => sql`select side, id, copies, ${key} from repeated join ${sideTable(side)} using (id)
+/** Saves the keys that a side has more than once, in its table or as common copies of `groups`. Gives each side's count of them. */
+export async function saveDuplicates(batch: Batch, groups: readonly Fetched[], path: string): Promise<number[]> {
+  const { shape, scratch, run } = batch;
+  const sides = [...shape.sides.keys()];
+  const start = 2 + sides.length;
+  const lines = await Promise.all(groupAlike(groups).map((alike) => linesOf(shape, alike)));
+  const keysOn = (side: number) =>
+    unionAll([
+      sql`select id, 1 as rows, ${listOf(batch, sql`cells`, shape.key.length)}[:${shape.key.length}] as key from ${sideTable(side)}`,
+      ...lines.map(
+        (from) => sql`select ${rowId(scratch, shape.key, side, sql`key`)} as id, rows, key from (
+          select ${commonCopies(shape)} as rows, fields[${start + 1}:${start + shape.key.length}] as key
+          from ${from} where fields[1] = '0') where rows > 0`,
+      ),
+    ]);
+  // Without groups, `assignSlots` has counted them already.
+  if (lines.length > 0) {
+    const repeatedOn = (side: number) =>
+      sql`select ${side} as side, id, sum(rows)::bigint as copies from (${keysOn(side)}) group by id having copies > 1`;
+    await run(sql`create or replace temp table repeated as ${unionAll(sides.map(repeatedOn))}`);
+  }
+  const counts = sides.map((side) => sql`count(*) filter (where side = ${side})`);
+  const found = at(await run(sql`select ${join(counts)} from repeated`), 0).map(Number);
+  const keys = sides.map(
+    (side) => sql`select side, id, copies, any_value(key) as key from repeated join (${keysOn(side)}) using (id)
       where side = ${side} group by side, id, copies`,
   );
-  await run(saveAsParquet(unionAll(keys), path));
-  const counts = shape.sides.map((_, side) => sql`count(*) filter (where side = ${side})`);
-  return at(await run(sql`select ${join(counts)} from repeated`), 0).map(Number);
+  const wanted = keys.filter((_, side) => at(found, side) > 0);
+  if (wanted.length > 0) await run(saveAsParquet(unionAll(wanted), path));
+  return found;
 }
 
 /** Saves the duplicated keys by their `keyCopies`, since a limit may have cut their rows. */

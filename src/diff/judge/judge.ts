@@ -109,11 +109,7 @@ export class Judge {
     const loaded: number[] = [];
     for (const side of shape.sides.keys()) loaded.push(await loadSide(batch, fetched, side));
     const hasRepeats = await assignSlots(batch);
-    const duplicateKeys = await this.#duplicates(
-      batch,
-      hasRepeats,
-      areExamples ? fetched.find(hasKeyCopies) : undefined,
-    );
+    const duplicateKeys = await this.#duplicates(batch, fetched, hasRepeats, areExamples);
 
     await run(sql`create temp table verdicts as ${verdictsQuery(batch)}`);
     const counts = await countVerdicts(shape, run, sql`verdicts`);
@@ -122,16 +118,18 @@ export class Judge {
     return { ...counts, unchanged, duplicateKeys };
   }
 
-  /** Saves the duplicated keys and counts them by side, unless the engine that sent `examples` has counted them. */
-  async #duplicates(batch: Batch, hasRepeats: boolean, examples?: Fetched): Promise<readonly number[]> {
+  /** Saves the duplicated keys and counts them by side, unless the engine that sent examples has counted them. */
+  async #duplicates(batch: Batch, fetched: readonly Fetched[], hasRepeats: boolean, areExamples: boolean) {
     const { shape, scratch } = batch;
     const none = shape.sides.map(() => 0);
-    if (!shape.countsDuplicates || !(hasRepeats || examples)) return none;
+    const groups = fetched.filter(({ layout, spool }) => layout === "groups" && spool.rows > 0);
+    if (!shape.countsDuplicates || !(hasRepeats || groups.length > 0)) return none;
     const path = scratch.path("duplicates");
-    this.#files.duplicates.push(path);
-    if (!examples) return saveDuplicates(batch, path);
-    await saveCountedDuplicates(batch, examples, path);
-    return none;
+    const counted = areExamples ? groups.find(hasKeyCopies) : undefined;
+    if (counted) await saveCountedDuplicates(batch, counted, path);
+    const found = counted ? none : await saveDuplicates(batch, groups, path);
+    if (counted || found.some(Boolean)) this.#files.duplicates.push(path);
+    return found;
   }
 
   /** Saves the verdicts that may be asked for: all of them, or the first of each kind and a sample. */

@@ -37,6 +37,10 @@ export const linesOf = (shape: RowShape, alike: readonly Fetched[]) =>
 /** Of lines in the `groups` layout: how many more copies one of the first two sides has than the other. */
 const excessOn = (side: number) => sql`sum(greatest(fields[${3 + side}]::bigint - fields[${4 - side}]::bigint, 0))`;
 
+/** Of a line in the `groups` layout: the copies that every side has. They cancel, and are never loaded. */
+export const commonCopies = ({ sides }: RowShape): Sql =>
+  sql`least(${join(sides.map((_, side) => sql`fields[${3 + side}]::bigint`))})`;
+
 /** The differences of each kind in two sides' pairs, or in their groups if they have no key. */
 export async function kindsIn(scratch: Scratch, shape: RowShape, fetched: Fetched) {
   const lacking = (side: number) => sql`count_if(fields[${side * (shape.columns.length + 1) + 1}] = '0')`;
@@ -48,7 +52,8 @@ export async function kindsIn(scratch: Scratch, shape: RowShape, fetched: Fetche
 }
 
 /** The `cells` of one side's rows among those lines. */
-function rowsOfSide({ sides, columns, key }: RowShape, alike: readonly Fetched[], lines: Sql, side: number): Sql {
+function rowsOfSide(shape: RowShape, alike: readonly Fetched[], lines: Sql, side: number): Sql {
+  const { sides, columns, key } = shape;
   const fetched = at(alike, 0);
   const select = alike.some(({ mayRepeat }) => mayRepeat) ? sql`select distinct` : sql`select`;
   const fields = (start: number, length = columns.length) => sql`fields[${start + 1}:${start + length}]`;
@@ -62,15 +67,16 @@ function rowsOfSide({ sides, columns, key }: RowShape, alike: readonly Fetched[]
   // The few rows that a limit has left of a key could pass for a changed one.
   const isFalsePair = sql`fields[2] = '0' and ${excessOn(0)} ${inKey} = 1 and ${excessOn(1)} ${inKey} = 1`;
   const isJudged = sql`qualify count(*) ${inKey} >= fields[2]::bigint and not (${isFalsePair})`;
-  return sql`select cells from (select ${fields(start)} as cells, unnest(range(fields[${3 + side}]::bigint)) from (
-    ${select} * from ${lines} where fields[1] = '0' ${key.length > 0 ? isJudged : sql``}))`;
+  const copies = sql`fields[${3 + side}]::bigint - ${commonCopies(shape)}`;
+  return sql`select cells from (select ${fields(start)} as cells, unnest(range(${copies})) from (
+    ${select} * from ${lines} where fields[1] = '0' ${fetched.keyCopies ? isJudged : sql``}) where ${copies} > 0)`;
 }
 
 const firstSideRowsOf = (one: Fetched) => (one.layout === "pairs" ? one.firstSideRows : undefined);
 
 export const hasKeyCopies = (one: Fetched): boolean => one.layout === "groups" && Boolean(one.keyCopies);
 
-function groupAlike(fetched: readonly Fetched[]): Fetched[][] {
+export function groupAlike(fetched: readonly Fetched[]): Fetched[][] {
   const groups = new Map<string, Fetched[]>();
   for (const one of fetched) {
     const likeness = [one.layout, one.spool.format, firstSideRowsOf(one) === undefined, hasKeyCopies(one)].join();
@@ -98,15 +104,15 @@ export async function loadSide(batch: Batch, fetched: readonly Fetched[], side: 
   return count;
 }
 
-/** How many equal rows a join left out of what it sent. */
+/** How many equal rows a join left out of what it sent, or sent only as a count. */
 export async function leftOut({ shape, run }: Batch, fetched: readonly Fetched[]): Promise<number> {
   let sum = fetched.reduce((rows, one) => rows + (firstSideRowsOf(one) ?? 0), 0);
   for (const alike of groupAlike(fetched.filter(({ layout, spool }) => layout !== "rows" && spool.rows > 0))) {
     const isPairs = at(alike, 0).layout === "pairs";
-    const amount = isPairs ? sql`-count(*)` : sql`sum(fields[3]::bigint)`;
+    const amount = isPairs ? sql`-count(*) filter (where fields[1] = '1')` : sql`sum(${commonCopies(shape)})`;
     // A pair that names no side would be judged by none, and its row would pass for unchanged.
     const isOnASide = isPairs ? sql`'1' in (fields[1], fields[${shape.columns.length + 2}])` : sql`true`;
-    const [row] = await run(sql`select ${amount} filter (where fields[1] = '1'), count(*) filter (where ${isOnASide})
+    const [row] = await run(sql`select ${amount}, count(*) filter (where ${isOnASide})
       from ${await linesOf(shape, alike)}`);
     if (Number(row?.[1]) !== rowsIn(alike)) throw ledgerMismatch("The join's result", rowsIn(alike), Number(row?.[1]));
     if (!isPairs || firstSideRowsOf(at(alike, 0)) !== undefined) sum += Number(row?.[0] ?? 0);

@@ -18,14 +18,16 @@ function slotted(batch: Batch): Sql {
   );
   const copies = sides.map((side) => sql`count(*) filter (where side = ${side})`);
   const remaining = sides.map((side) => sql`sum(copies[${side + 1}] - list_min(copies))`);
-  // Aggregates, since DuckDB's windows take quadratic time over one large partition.
+  const inKey = (order: Sql) => sql`over (partition by id order by ${order})`;
+  // One sort serves all three windows, and whole rows go no further. Only ranks are taken so, since DuckDB's other
+  // windows take quadratic time over one large partition.
   return sql`with numbered as materialized (
-      select *, row_number() over (partition by side, whole order by row) as copy from (${unionAll(rows)})),
-    distinct_rows as materialized (
-      select id, whole, [${join(copies)}] as copies, row_number() over (order by whole) as place from numbered group by id, whole),
+      select side, row, id, rank() ${inKey(sql`whole`)} as place,
+        row_number() ${inKey(sql`whole, side, row`)} - rank() ${inKey(sql`whole, side`)} + 1 as copy from (${unionAll(rows)})),
+    distinct_rows as materialized (select id, place, [${join(copies)}] as copies from numbered group by id, place),
     keys as (select id, greatest(${join(remaining)}) > 1 as is_crowded from distinct_rows group by id)
     select side, row, case when is_crowded or copy <= list_min(copies) then place * ${2 ** 31} + copy else 0 end as slot
-    from numbered join (select * from distinct_rows join keys using (id)) using (whole)`;
+    from numbered join (select * from distinct_rows join keys using (id)) using (id, place)`;
 }
 
 // With no key, the id is the whole row, and its copies pair in turn.
@@ -46,10 +48,12 @@ export async function assignSlots(batch: Batch): Promise<boolean> {
   );
   if (at(await run(sql`create temp table repeated as ${unionAll(repeated)}`), 0)[0] === "0") return false;
 
-  await run(sql`create temp table slots as ${shape.key.length > 0 ? slotted(batch) : numbered(batch)}`);
+  // An update takes ten times as long if it meets its rows out of order.
+  await run(sql`create temp table slots as
+    select * from (${shape.key.length > 0 ? slotted(batch) : numbered(batch)}) where slot > 0 order by side, row`);
   for (const side of shape.sides.keys()) {
     await run(sql`update ${sideTable(side)} own set slot = slots.slot from slots
-      where slots.side = ${side} and slots.row = own.rowid and slots.slot > 0`);
+      where slots.side = ${side} and slots.row = own.rowid`);
   }
   return true;
 }

@@ -63,18 +63,11 @@ function gapsOf({ sides }: Plan, pending = 0): Gap[] {
 }
 
 async function duplicateWarnings(sources: readonly SourceSummary[], { differences }: RowDiff): Promise<string[]> {
-  const crowded = new Set<number>();
-  for await (const batch of differences.duplicateKeys()) {
-    for (const { side, count } of batch) {
-      if (count >= Math.max(CROWDED_KEY_ROWS, (at(sources, side).rows ?? 0) / 100)) crowded.add(side);
-    }
-    if (crowded.size === sources.length) break;
-  }
-  return sources.flatMap(({ name, duplicate_keys: count }, side) => {
+  const mostCopies = await differences.mostCopies();
+  return sources.flatMap(({ name, rows, duplicate_keys: count }, side) => {
     if (count === 0) return [];
-    const hint = crowded.has(side)
-      ? " The key has very few distinct values: run datadiff keys to find a better one."
-      : "";
+    const isCrowded = (mostCopies.get(side) ?? 0) >= Math.max(CROWDED_KEY_ROWS, (rows ?? 0) / 100);
+    const hint = isCrowded ? " The key has very few distinct values: run datadiff keys to find a better one." : "";
     return [`${name} has ${counted(count, "duplicate key")}. Within a key, equal rows cancel one for one.${hint}`];
   });
 }
