@@ -10,7 +10,7 @@ async function joined(...[left, right, options]: Parameters<typeof compare>) {
   const log: string[] = [];
   const onLog = (_: string, message: string) => log.push(message);
   const result = await compare(left, right, { key: ["id"], algorithm: "joindiff", onLog, ...options });
-  return { result, log: log.join("\n"), apart: /(\d+) rows? set apart/.exec(log.join("\n"))?.[1] };
+  return { result, log: log.join("\n"), apart: /([\d,]+) rows? set apart/.exec(log.join("\n"))?.[1] };
 }
 
 /** Row 5 is on the left twice, rows 6 and 7 share a key on both sides, where 7 has changed, and 9 has changed too. */
@@ -42,8 +42,9 @@ describe.each(["postgresql", "duckdb"] as const)("a join in %s", (engine) => {
   test.each([
     ["a decimal, whose equal values may be spelled apart", "k * 1.0 as id"],
     ["a text with a control character", "chr(7) || k as id"],
-  ])("groups all rows if the key is %s", async (_, select) => {
-    expect(await tables(select)).toMatchObject({ result: { rows: PLANTED }, apart: undefined });
+  ])("does so only where no key has to be listed, if the key is %s", async (_, select) => {
+    const apart = engine === "duckdb" ? "7" : undefined;
+    expect(await tables(select)).toMatchObject({ result: { rows: PLANTED }, apart });
   });
 
   test("lists no masked key in a query", async () => {
@@ -59,6 +60,24 @@ test("a repeated key does not send a CSV file's other spellings to the judge", a
   const { result } = await joined(left, await copyTo(folder.path("right.csv"), rowsOf(1, columns)));
   expect(marks(result)).toEqual(["-5", "~6", "~9"]);
   expect(result.cost.rows_fetched).toBe(9);
+});
+
+test.each([
+  ["a tenth of the keys of two Parquet files", "parquet", 10, "600"],
+  ["every key of a CSV file that spells values its own way", "csv", 1, "6,000"],
+  ["no key of two Parquet files in which all repeat", "parquet", 1, undefined],
+])("sets apart %s", async (_, format, step, apart) => {
+  const rows = (flag: string) => `select range as id, 'k' as part, ${flag} as paid from range(2000)`;
+  const doubled = `${rows("range = 7")} union all ${rows("range = 7")} where range % ${step} = 0`;
+  const found = await joined(
+    await copyTo(folder.path(`once-${step}.${format}`), rows("range in (3, 7)")),
+    await copyTo(folder.path(`doubled-${step}.parquet`), doubled),
+    { key: ["id", "part"] },
+  );
+  // Where the changed row has a copy too, nothing pairs it.
+  const [changed, removed] = step === 1 ? [0, 1] : [1, 0];
+  expect(found.result.rows).toMatchObject({ changed, removed, added: 2000 / step + removed, unchanged: 1999 });
+  expect([found.apart, found.result.sources[1].duplicate_keys]).toEqual([apart, 2000 / step]);
 });
 
 test("the rows set apart are added to what the engine counts", async () => {

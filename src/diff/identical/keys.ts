@@ -4,7 +4,7 @@ import { allOf, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { canonicalSteps } from "../../model/values/codec.js";
 import { rowsOf } from "../../source/side.js";
 import { numbered } from "../fetch.js";
-import { carriedColumns, joinKey } from "../joindiff/join-values.js";
+import { carriedKey, joinKey } from "../joindiff/join-values.js";
 import { keyCheckQuery } from "../joindiff/key-check.js";
 import { rowsWithDistinctHashes } from "../joindiff/key-hashes.js";
 import { rowsWithDistinctLowBits } from "../joindiff/low-bits.js";
@@ -55,7 +55,7 @@ export async function takesCancelledKey(plan: Plan, rest: Plan, found: Judgement
   const isJudgedAsRead = plan.key.every((column) => [0, 1].every((side) => canonicalSteps(column, side).length === 0));
   if (isJudgedAsRead && found.tally.added === 0 && !found.overLimit) return false;
   const { link } = at(plan.sides, 0);
-  const key = carriedColumns(plan).slice(0, plan.key.length);
+  const key = carriedKey(plan);
   const keys = ({ sides }: Plan, side: number) =>
     sql`select ${numbered(key.map(({ read }) => read(side)))} ${rowsOf(at(sides, side))}`;
   const added = sql`(${keys(rest, 1)} except ${keys(rest, 0)}) added`;

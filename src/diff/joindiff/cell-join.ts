@@ -8,7 +8,7 @@ import type { Evidence } from "../judge/evidence.js";
 import { isFolded } from "../plan/folding.js";
 import type { Plan } from "../plan/plan.js";
 import { mayDiffer } from "./changes.js";
-import { carriedColumns, isPlainCell, joinDialect } from "./join-values.js";
+import { carriedColumns, carriedKey, isPlainCell, joinDialect } from "./join-values.js";
 
 /** The keys of this many rows are looked at first, since a key that is plainly none would multiply the rows. */
 const GLANCED_ROWS = 10_000;
@@ -68,8 +68,8 @@ from (select *, ${join(parts)} from ${from} where ${anyOf([isOn(0), isOn(1)])} o
 }
 
 /** How many distinct keys without a NULL some rows have. */
-async function countKeys(plan: Plan, reader: Reader, from: Sql, key: (index: number) => Sql): Promise<number> {
-  const keys = plan.key.map((_, index) => at(carriedColumns(plan), index).exact(key(index)));
+async function distinctKeys(plan: Plan, reader: Reader, from: Sql, key: (index: number) => Sql): Promise<number> {
+  const keys = carriedKey(plan).map(({ exact }, index) => exact(key(index)));
   const isWhole = allOf(keys.map((value) => sql`${value} is not null`));
   const query = sql`select count(*) from (select distinct ${numbered(keys)} from ${from} where ${isWhole}) keys`;
   return Number(at(await reader.rows(query), 0)[0]);
@@ -78,12 +78,12 @@ async function countKeys(plan: Plan, reader: Reader, from: Sql, key: (index: num
 async function startsWithRepeats(plan: Plan, reader: Reader): Promise<boolean> {
   const side = at(plan.sides, 0);
   if ((side.table.estimatedRows ?? 0) < 10 * GLANCED_ROWS || side.filters.length > 0) return false;
-  const keys = carriedColumns(plan).slice(0, plan.key.length);
+  const keys = carriedKey(plan);
   const head = side.dialect.limit(
     sql`select ${numbered(keys.map(({ read }) => read(0)))} ${rowsOf(side)}`,
     GLANCED_ROWS,
   );
-  return (await countKeys(plan, reader, sql`(${head}) head`, (index) => kept("dd", index))) < GLANCED_ROWS;
+  return (await distinctKeys(plan, reader, sql`(${head}) head`, (index) => kept("dd", index))) < GLANCED_ROWS;
 }
 
 export function cellJoinFor(plan: Plan, dropsNear: boolean): CellJoin | undefined {
@@ -100,7 +100,7 @@ export function cellJoinFor(plan: Plan, dropsNear: boolean): CellJoin | undefine
     const pairs = await reader.call(async (session, signal) => session.keep?.(query, signal));
     try {
       if (!pairs || pairs.rows >= most) return undefined;
-      if ((await countKeys(plan, reader, pairs.from, (index) => kept("key", index))) < pairs.rows) return undefined;
+      if ((await distinctKeys(plan, reader, pairs.from, (index) => kept("key", index))) < pairs.rows) return undefined;
       const isAdded = sql`${kept("cells", 0)} is null and ${kept("cells", 1)} is not null`;
       const [added] = at(await reader.rows(sql`select sum(${flag(isAdded)}) from ${pairs.from}`), 0);
       const firstSideRows = pairs.rows - Number(added);

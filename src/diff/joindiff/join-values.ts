@@ -70,6 +70,8 @@ export function carriedColumns(plan: Plan): Carried[] {
   });
 }
 
+export const carriedKey = (plan: Plan): Carried[] => carriedColumns(plan).slice(0, plan.key.length);
+
 /** What to select and what to group by, for one value per column. */
 export function grouping(plan: Plan, carried: readonly Carried[], value: (index: number) => Sql) {
   const groupsByStandIn = joinDialect(plan).groupingDigest !== undefined;
@@ -82,8 +84,7 @@ export function grouping(plan: Plan, carried: readonly Carried[], value: (index:
 
 /** A side's key as a join compares it, where a file's empty cell is NULL, and the condition that no part is NULL. */
 export function joinKey(plan: Plan, side: number): { parts: Sql[]; isWhole: Sql } {
-  const carried = carriedColumns(plan).slice(0, plan.key.length);
-  const parts = carried.map(({ exact, read }) => exact(read(side)));
+  const parts = carriedKey(plan).map(({ exact, read }) => exact(read(side)));
   return { parts, isWhole: allOf(parts.map((part) => sql`${part} is not null`)) };
 }
 

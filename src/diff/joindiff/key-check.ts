@@ -9,7 +9,7 @@ import { columnName } from "../plan/spelling.js";
 import { inRegion, type KeySpace } from "../ranges/conditions.js";
 import type { Region } from "../ranges/region.js";
 import type { Slice } from "../ranges/slices.js";
-import { carriedColumns, isExactInteger, joinDialect } from "./join-values.js";
+import { carriedKey, isExactInteger, joinDialect } from "./join-values.js";
 
 /** A set with a bit for each of so many keys takes 64 MB on each thread. */
 export const MOST_KEY_BITS = 2 ** 29;
@@ -32,7 +32,7 @@ export function keyCheckQuery(space: KeySpace, region: Region, side: number, wit
   const counts = [sql`count(*)`];
   if (needsKeyCheck(plan, side)) {
     // As the join will read them: there a file's empty cell is NULL.
-    const parts = carriedColumns(plan).slice(0, plan.key.length);
+    const parts = carriedKey(plan);
     const isWhole = allOf(parts.map(({ read }) => sql`${read(side)} is not null`));
     const only = parts.length === 1 ? at(parts, 0) : undefined;
     const isInteger = only && isExactInteger(dialect, at(only.column.types, side));
