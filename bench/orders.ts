@@ -20,6 +20,8 @@ export interface Orders {
   readonly repacked?: boolean;
   /** The amount is a 32-bit float. */
   readonly single?: boolean;
+  /** Every amount is a cent more. */
+  readonly drifted?: boolean;
 }
 
 type Column = readonly [name: string, type: string, value: string];
@@ -47,6 +49,8 @@ const KEYS = {
   repeated: [["id", "bigint", "1"]],
   // Two rows share a key.
   doubled: [["id", "bigint", "greatest(i, 2)"]],
+  // One row in twenty has the key of the one before.
+  crowded: [["id", "bigint", "case when i % 20 = 7 then i - 1 else i end"]],
 } satisfies Record<string, Column[]>;
 
 const TIME = {
@@ -65,7 +69,7 @@ export const keyOf = ({ key = "serial" }: Orders): string[] => KEYS[key].map(([n
 
 export function columnsOf(
   engine: Engine,
-  { rows, changed = 0, key = "serial", columns = 0, payload, single }: Orders,
+  { rows, changed = 0, key = "serial", columns = 0, payload, single, drifted }: Orders,
 ): Column[] {
   const step = Math.floor(rows / changed);
   const bump = changed ? `case when i % ${step} = ${step >> 1} and i <= ${step * changed} then 1 else 0 end` : "0";
@@ -76,7 +80,7 @@ export function columnsOf(
       "varchar(16)",
       "case i % 4 when 0 then 'placed' when 1 then 'shipped' when 2 then 'completed' else 'returned' end",
     ],
-    ["amount", single ? "float4" : "decimal(12,2)", `i * 37 % 100000 * 0.01 + ${bump}`],
+    ["amount", single ? "float4" : "decimal(12,2)", `i * 37 % 100000 * 0.01 + ${bump}${drifted ? " + 0.01" : ""}`],
     ["note", "varchar(64)", `case when i % 10 <> 0 then concat('note ', ${hex(1, 24)}) end`],
     ["is_gift", "boolean", "i % 7 = 0"],
     ["order_date", "date", TIME[engine].day],
@@ -103,6 +107,7 @@ export const nameOf = (orders: Orders): string =>
     orders.lacks,
     orders.repacked && "repacked",
     orders.single && "single",
+    orders.drifted && "drifted",
   ]
     .filter((part) => part !== undefined)
     .join("_");

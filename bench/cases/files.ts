@@ -34,6 +34,23 @@ const withPolars = async (sides: [Placed, Placed]): Promise<Trial> => ({
   baseline: await polars(...sides),
 });
 
+// The Polars script would pair the rows of a key with each other.
+const withRepeatedKeys = async (world: World, key: Orders["key"]): Promise<Trial> => ({
+  ...byId(await csvAndParquet(world, { key })),
+  baseline: { name: "× unique keys", ...byId(await csvAndParquet(world)) },
+});
+
+/** The Polars script has no tolerance, so it joins files that have not drifted. */
+async function withinTolerance(world: World, format: FileFormat): Promise<Trial> {
+  const orders = { rows: world.rows(2_000_000), changed: 200 };
+  const [left, right] = await filePair(world, format, orders);
+  const drifted = await world.file(format, { ...orders, drifted: true });
+  return {
+    ...comparison(left, drifted, "-k", "id", "--tolerance-abs", "amount=0.01"),
+    baseline: await polars(left, right),
+  };
+}
+
 /** Neither side has every key, so neither can be joined in blocks. */
 async function shuffledWithOwnKeys(world: World): Promise<Trial> {
   const [rows, changed] = [world.rows(10_000_000), 1000];
@@ -117,17 +134,31 @@ export const fileCases: Case[] = [
     name: "files/csv-parquet-doubled",
     title: "the same, where two rows share a key",
     fullOnly: true,
-    // The Polars script would pair the two rows with each other.
-    prepare: async (world) => ({
-      ...byId(await csvAndParquet(world, { key: "doubled" })),
-      baseline: { name: "× unique keys", ...byId(await csvAndParquet(world)) },
-    }),
+    prepare: (world) => withRepeatedKeys(world, "doubled"),
+  },
+  {
+    name: "files/csv-parquet-crowded",
+    title: "the same, where a tenth of the rows do",
+    fullOnly: true,
+    prepare: (world) => withRepeatedKeys(world, "crowded"),
   },
   {
     name: "files/csv-parquet-single",
     title: "the same, with a 32-bit float",
     fullOnly: true,
     prepare: (world) => csvAndParquet(world, { single: true }).then(withPolars),
+  },
+  {
+    name: "files/parquet-drifted",
+    title: "two Parquet files, 2M rows, all within a tolerance",
+    fullOnly: true,
+    prepare: (world) => withinTolerance(world, "parquet"),
+  },
+  {
+    name: "files/csv-drifted",
+    title: "the same in CSV",
+    fullOnly: true,
+    prepare: (world) => withinTolerance(world, "csv"),
   },
   { name: "files/jsonl", title: "two JSON Lines files, 2M rows", prepare: (world) => againstPolars(world, "jsonl") },
   {

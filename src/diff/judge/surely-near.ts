@@ -1,7 +1,7 @@
 import { matches } from "../../../adapters/duckdb/cells.js";
 import { microsOf } from "../../../adapters/duckdb/respell.js";
 import { at } from "../../../adapters/errors.js";
-import { anyOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
+import { allOf, anyOf, flag, join, keyword, type Sql, sql } from "../../../adapters/sql.js";
 import { FIFTEEN_DIGITS, isSingle } from "../../model/values/codec.js";
 import { type Decimal, floor, parseDecimal, whole } from "../../model/values/decimal.js";
 import { coarserOf } from "../../model/values/near.js";
@@ -107,4 +107,19 @@ export function surelyNear(
     tests.push(...byMillionths(comparison, sides, true, [left.text, right.text].map(microsOf)));
   }
   return tests.length > 0 ? firstOf(tests) : undefined;
+}
+
+/** The query grows with the square of the sides. */
+const MOST_SIDES = 4;
+
+/** The same for every two of some texts, one from each side. */
+export function allSurelyNear(comparison: Comparison, texts: readonly Sql[]): Sql | undefined {
+  if (texts.length > MOST_SIDES) return undefined;
+  const pairs = texts.flatMap((left, a) =>
+    texts.slice(0, a).map((right, b) => {
+      const isNear = surelyNear(comparison, [a, b], [{ text: left }, { text: right }]);
+      return firstOf([sql`${left} = ${right}`, ...(isNear ? [isNear] : [])]);
+    }),
+  );
+  return allOf(pairs);
 }

@@ -7,7 +7,7 @@ import type { Run, Scratch } from "../../runtime/scratch.js";
 import { agreeing, hasTolerance, outvoted } from "./agreement.js";
 import { byColumn } from "./cells.js";
 import { type Batch, listOf, sideTable } from "./load.js";
-import { surelyNear } from "./surely-near.js";
+import { allSurelyNear, surelyNear } from "./surely-near.js";
 import type { Tally } from "./tally.js";
 
 export const KINDS = ["changed", "removed", "added"] as const;
@@ -40,7 +40,11 @@ function valuesDiffer(scratch: Scratch, column: PlannedColumn, texts: readonly S
 function columnDiffers(scratch: Scratch, column: PlannedColumn, texts: readonly Sql[]): Sql | undefined {
   if (texts.length === 2) return valuesDiffer(scratch, column, texts, 1);
   // Equality is transitive, so the first side can stand for all. Nearness is not.
-  if (hasTolerance(column)) return sql`list_min(${agreeing(scratch, column, texts)}) < ${texts.length}`;
+  if (hasTolerance(column)) {
+    const differs = sql`list_min(${agreeing(scratch, column, texts)}) < ${texts.length}`;
+    const surely = allSurelyNear(column, texts);
+    return surely ? sql`case when ${surely} then false else ${differs} end` : differs;
+  }
   const differs = (side: number) => sql`case when ${at(texts, 0)} is not distinct from ${at(texts, side)} then false
     else ${valuesDiffer(scratch, column, texts, side) ?? sql`true`} end`;
   return anyOf([...texts.keys()].slice(1).map(differs));
