@@ -3,6 +3,7 @@ import { doubling } from "../../adapters/dialect.js";
 import { diff } from "../../src/index.js";
 import { describeConformance, type Fixture, quoted } from "../conformance/index.js";
 import { describeWholeRows } from "../diff/hashdiff/whole-rows.js";
+import { describeFolding } from "../diff/values/folding.js";
 import { changeUri, onMysql } from "../servers/index.js";
 import { uniqueName, useServer } from "../support/databases.js";
 import { describeDiffs, describeTypes } from "./diffs.js";
@@ -57,7 +58,9 @@ test("sessions only read, on a server without the variable transaction_read_only
 
 describeConformance(fixture);
 describeDiffs(fixture, "postgresql");
-describeWholeRows("MariaDB", fixture.run, (table) => ({ database: uri(), table }));
+const database = { engine: "mysql", run: fixture.run, table: (table: string) => ({ database: uri(), table }) };
+describeWholeRows("MariaDB", database.run, database.table);
+describeFolding("MariaDB", database, database);
 describeTypes(fixture, [
   ["cast('::1' as inet6)", "cast('::2' as inet6)", "'::1'"],
   ["cast('10.0.0.1' as inet4)", "cast('10.0.0.2' as inet4)", "'10.0.0.1'"],

@@ -1,58 +1,19 @@
 import { describe, expect, test } from "vitest";
+import { diff } from "../../../src/index.js";
 import { copyTo } from "../../adapters/files/writers.js";
-import { BISECT, compare, compareEveryWay, marks, USUAL_PAIRS } from "../../support/compare.js";
+import { compare, compareEveryWay, ENGINE_PAIRS, marks, USUAL_PAIRS } from "../../support/compare.js";
 import { uniqueName, useDatabases } from "../../support/databases.js";
 import { useFolder } from "../../support/folder.js";
+import { isThorough } from "../../support/thorough.js";
+import { describeFolding } from "./folding.js";
 
 const databases = useDatabases();
 const folder = useFolder();
 const key = ["id"];
 
-/** Each has rules of its own for case, accents or padding. */
-const COLLATED = {
-  postgresql: "text",
-  mysql: "varchar(20) collate utf8mb4_turkish_ci",
-  duckdb: "varchar collate nocase.noaccent",
-};
-
-async function holding(engine, texts) {
-  const table = uniqueName("t");
-  const rows = texts.map((value, id) => `(${id}, ${value === null ? "null" : `'${value}'`})`);
-  await databases[engine].run(`create table ${table} (id integer primary key, v ${COLLATED[engine]});
-    insert into ${table} values ${rows}`);
-  return databases[engine].table(table);
+for (const [left, right] of isThorough ? ENGINE_PAIRS : [...USUAL_PAIRS, ["postgresql", "postgresql"]]) {
+  describeFolding(`${left} and ${right}`, databases[left], databases[right]);
 }
-
-// biome-ignore format: a table
-/** The options, pairs that the engines match, pairs that only the judge does, and pairs that differ. */
-const FOLDINGS = [
-  [{ trim: true }, [["a", " a  "], ["é b ", "é b"], ["", " "]], [["a\t", "a"]], [["a b", "a  b"], [" ", null], ["a", "A "]]],
-  [{ ignoreCase: true }, [["TITLE", "title"], ["É", "É"]], [["É", "é"]], [["İ", "i"], ["I", "ı"], ["e", "É"], ["a", "A "]]],
-  [{ emptyAsNull: true }, [["", null], [null, ""], ["a", "a"]], [], [[" ", null], [" ", ""]]],
-  [{ trim: true, ignoreCase: true, emptyAsNull: true }, [[" ", null], ["Ab ", " aB"]], [["\t", null]], [["a", null]]],
-];
-
-describe.each([...USUAL_PAIRS, ["postgresql", "postgresql"]])("texts in %s and %s", (left, right) => {
-  const sidesOf = (pairs) =>
-    Promise.all(
-      [left, right].map((engine, side) =>
-        holding(
-          engine,
-          pairs.map((pair) => pair[side]),
-        ),
-      ),
-    );
-
-  test.each(FOLDINGS)("are not fetched if %j accepts them plainly", async (options, matched, judged, different) => {
-    const equal = await sidesOf([...matched, ...matched, ...matched]);
-    for (const way of [BISECT, ...(left === right ? [{ algorithm: "joindiff" }] : [])]) {
-      const { result, cost } = await compare(...equal, { ...way, ...options });
-      expect([result, cost.rows_fetched]).toEqual(["same", 0]);
-    }
-    const { differences } = await compareEveryWay(...(await sidesOf([...different, ...judged, ...matched])), options);
-    expect(differences.map(({ values }) => [values.left.v, values.right.v])).toEqual(different);
-  });
-});
 
 describe.each([
   ["parquet", "parquet"],
@@ -114,4 +75,12 @@ test("a tolerance hides no warning that two files spell a number differently", a
   const judged = await warningsOf({ algorithm: "hashdiff" });
   expect(judged.join()).toMatch(/spell/);
   expect(await warningsOf({ algorithm: "joindiff" })).toEqual(judged);
+});
+
+test("three sources are near only if every two are", async () => {
+  const sources = ["1.00\n2,1.00", "1.01\n2,1.01", "0.99\n2,1.005"].map((cells, side) =>
+    folder.write(`third-${side}.csv`, `id,v\n1,${cells}\n`),
+  );
+  const result = await diff({ sources, key, toleranceAbs: ["v=0.01"] });
+  expect([marks(result), result.rows.unchanged]).toEqual([["~1"], 1]);
 });
