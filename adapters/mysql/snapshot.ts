@@ -1,6 +1,6 @@
 import type { FieldPacket } from "mysql2";
-import { withinCancelTimeout } from "../cancel.js";
-import type { Snapshot, Table } from "../contract.js";
+import { closingOnFailure, withinCancelTimeout } from "../cancel.js";
+import type { Session, Snapshot, Table } from "../contract.js";
 import { sql } from "../sql.js";
 import type { Server, Transaction } from "../transactions.js";
 import { signature } from "./catalog.js";
@@ -17,7 +17,7 @@ export async function openSnapshot(
 ): Promise<Snapshot> {
   const first = server.begin();
   let others = Array.from({ length: sessions - 1 }, () => server.begin());
-  const unused = () => [first, ...others].map(({ session }) => session);
+  let isFirstTaken = false;
 
   async function withOthers(step: (transaction: Transaction<FieldPacket>) => Promise<unknown>) {
     const kept = others.map((other) =>
@@ -44,10 +44,29 @@ export async function openSnapshot(
   /** Their wait for a lock is short, so one that takes longer has stalled. */
   async function lockOthers() {
     const stalled = new AbortController();
-    const locking = withOthers((other) => lock(other, stalled.signal).finally(() => bePatient(other, stalled.signal)));
+    const locking = withOthers((other) =>
+      closingOnFailure(lock(other, stalled.signal), () => bePatient(other, stalled.signal)),
+    );
     await withinCancelTimeout(() => locking);
     stalled.abort();
     await locking;
+  }
+
+  /** The others become patient only now, so that the first need not wait for that round trip. */
+  async function session(own: AbortSignal): Promise<Session> {
+    if (!isFirstTaken) {
+      isFirstTaken = true;
+      return first.session;
+    }
+    const other = others.shift();
+    if (!other) throw new Error("The snapshot has no more sessions.");
+    await closingOnFailure(bePatient(other, own), other.session.close);
+    return other.session;
+  }
+
+  async function close() {
+    await withinCancelTimeout(() => withOthers(bePatient));
+    await Promise.all([...(isFirstTaken ? [] : [first]), ...others.splice(0)].map((left) => left.session.close()));
   }
 
   try {
@@ -61,16 +80,9 @@ export async function openSnapshot(
     const isQuiet = before > 0 && after === before;
     // Before any work, since a session that locked after the first had ended could find another table under the name.
     await lockOthers();
-    const left = unused();
-    return {
-      sessions: left.length,
-      isShared: left.length === 1 || isQuiet,
-      session: async () => left.shift() ?? Promise.reject(new Error("The snapshot has no more sessions.")),
-      close: async () => void (await Promise.all(left.splice(0).map((session) => session.close()))),
-    };
+    return { sessions: others.length + 1, isShared: others.length === 0 || isQuiet, session, close };
   } catch (error) {
-    await withinCancelTimeout(() => withOthers((other) => bePatient(other)));
-    await Promise.all(unused().map((session) => session.close()));
+    await close();
     throw error;
   }
 }

@@ -57,9 +57,13 @@ function beforeReading(action: () => Promise<unknown>): Hooks {
   };
 }
 
-async function proxied({ engine, uri }: TestDatabase, onSend: (chunk: Buffer) => "cut" | "hang" | undefined) {
+type OnSend = (chunk: Buffer, connection: number) => "cut" | "hang" | undefined;
+
+async function proxied({ engine, uri }: TestDatabase, onSend: OnSend) {
   const plain = changeUri(uri, { search: engine === "mysql" ? "ssl-mode=disabled" : "sslmode=disable" });
-  const proxy = await startProxy(plain, { intercept: (chunk, way) => (way === "up" ? onSend(chunk) : undefined) });
+  const proxy = await startProxy(plain, {
+    intercept: (chunk, way, connection) => (way === "up" ? onSend(chunk, connection) : undefined),
+  });
   onTestFinished(proxy.stop);
   return { database: proxy.uri, table: "a" };
 }
@@ -330,6 +334,20 @@ describe("MySQL", () => {
     // On one link, since a second that waited long for the first would have both give up their locks.
     expect(marks(await compare(source, { ...source, table: "b" }))).toEqual(["-999999"]);
     expect(await truncating).toBeDefined();
+  });
+
+  test("no session reads with the short wait for locks that it joined with", async () => {
+    await makeTables(mysql);
+    const impatient = new Set<number>();
+    let [joined, hastyReads] = [0, 0];
+    const source = await proxied(mysql, (chunk, connection) => {
+      if (chunk.includes("lock_wait_timeout = 1")) impatient.add(connection);
+      if (chunk.includes("lock_wait_timeout = default")) joined += Number(impatient.delete(connection));
+      if (chunk.includes("dd_0") && impatient.has(connection)) hastyReads += 1;
+    });
+    const request = parseRequest({ sources: [source, mysql.table("b")], threads: 2 });
+    const untilJoined = beforeReading(() => waitUntil("it joins", async () => joined > 0));
+    expect([marks(await execute(request, untilJoined)), hastyReads, impatient.size]).toEqual([["-999999"], 0, 0]);
   });
 
   test("a key that moves between the sessions' snapshots is not lost", async () => {
