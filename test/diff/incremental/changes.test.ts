@@ -134,6 +134,7 @@ describe("a silent change is found", () => {
     await warm({ ignoreColumns: ["v"] });
     expect((await run()).marks).toEqual(["~2000"]);
     expect((await run({ ignoreCase: true })).marks).toEqual([]);
+    expect((await run()).marks).toEqual(["~2000"]);
     await warm({ where: "id <> 2000" });
     expect((await run({ where: "id <> 2001" })).marks).toEqual(["~2000"]);
     const twice = { key: ["half"], ignoreColumns: ["v"] };
